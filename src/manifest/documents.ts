@@ -1,0 +1,126 @@
+import { isObject, stringAt, type Json, type JsonObject } from './json.js';
+import { LimitError } from './limits.js';
+import { toManifest, type Document, type Place, type Unreadable } from './manifest.js';
+import { lineOf, repeatedKeysOf } from './outline.js';
+import type { Path } from './path.js';
+import { outlineYaml, parseYaml, YamlError, type ParsedYaml } from './yaml.js';
+
+export interface ReadOptions {
+  file?: string;
+  template?: string;
+  maxNodes?: number;
+}
+
+interface Chunk {
+  text: string;
+  firstLine: number;
+}
+
+const SEPARATOR = '---';
+const PREAMBLE_LINE = /[ \t\uFEFF]*(?:[#%][^\n]*)?\r?(?:\n|$)/y;
+const SOURCE_COMMENT = '# Source: ';
+
+/** Reads a YAML or JSON stream one document at a time. A broken document does not hide the others. */
+export function* readDocuments(text: string, options: ReadOptions = {}): Generator<Document> {
+  let template = options.template;
+  for (const chunk of splitDocuments(text)) {
+    const preamble = readPreamble(chunk.text);
+    // Helm names a file of crds/ once, however many documents it holds.
+    template = preamble.template ?? (template?.includes('/crds/') ? template : options.template);
+    if (preamble.isAll) continue;
+    const place = { file: options.file, line: chunk.firstLine + preamble.lines, template };
+    let parsed: ParsedYaml;
+    try {
+      parsed = parseYaml(chunk.text, options.maxNodes);
+    } catch (error) {
+      yield unreadable(error, chunk, place);
+      continue;
+    }
+    yield* toDocuments(parsed, chunk, place);
+  }
+}
+
+// Helm splits at any line that starts with the separator, whatever follows it.
+function* splitDocuments(text: string): Generator<Chunk> {
+  let start = text.startsWith(SEPARATOR) ? SEPARATOR.length : 0;
+  let firstLine = 1;
+  for (;;) {
+    const end = text.indexOf(`\n${SEPARATOR}`, start) + 1;
+    const chunk = text.slice(start, end === 0 ? undefined : end);
+    yield { text: chunk, firstLine };
+    if (end === 0) return;
+    for (let at = chunk.indexOf('\n'); at >= 0; at = chunk.indexOf('\n', at + 1)) firstLine++;
+    start = end + SEPARATOR.length;
+  }
+}
+
+/** Measures the blank lines, comments and directives above a document's content. */
+function readPreamble(text: string): { lines: number; isAll: boolean; template?: string } {
+  let template: string | undefined;
+  let lines = 0;
+  for (let at = 0; at < text.length; lines++) {
+    PREAMBLE_LINE.lastIndex = at;
+    const line = PREAMBLE_LINE.exec(text)?.[0];
+    if (line === undefined) return { lines, isAll: false, template };
+    if (line.startsWith(SOURCE_COMMENT)) template ??= line.slice(SOURCE_COMMENT.length).trim();
+    at += line.length;
+  }
+  return { lines, isAll: true, template };
+}
+
+function unreadable(error: unknown, chunk: Chunk, place: Place): Unreadable {
+  if (error instanceof LimitError) return { status: 'limit', reason: error.message, place };
+  if (!(error instanceof YamlError)) throw error;
+  const advice = chunk.text.includes('{{') ? '; if this is a template, check its rendered output' : '';
+  const line = chunk.firstLine + error.line;
+  return { status: 'unreadable', reason: error.message + advice, place: { ...place, line } };
+}
+
+function* toDocuments({ value, outline }: ParsedYaml, chunk: Chunk, place: Place): Generator<Document> {
+  let known = outline;
+  const locate = (path: Path): number => chunk.firstLine + lineOf((known ??= outlineYaml(chunk.text)), path);
+
+  function* visit(object: Json | undefined, at: Path, own = outline): Generator<Document> {
+    if (object === undefined || object === null) return;
+    if (isObject(object) && isList(object)) {
+      for (const [index, item] of (Array.isArray(object.items) ? object.items : []).entries()) {
+        const itemOutline = own?.children?.get('items')?.children?.get(index) ?? { line: 0 };
+        yield* visit(withListType(item, object), [...at, 'items', index], itemOutline);
+      }
+      return;
+    }
+    const manifest = isObject(object) ? toManifest(object, place) : undefined;
+    if (manifest === undefined) {
+      yield notAManifest(object, place);
+      return;
+    }
+    manifest.lineOf = (path) => locate([...at, ...path]);
+    if (own !== undefined) manifest.repeatedKeys = repeatedKeysOf(own);
+    yield manifest;
+  }
+  yield* visit(value, []);
+}
+
+function isList(object: JsonObject): boolean {
+  const kind = stringAt(object, 'kind') ?? '';
+  if (object.items === undefined) return kind === 'List';
+  return kind.endsWith('List') && (object.items === null || Array.isArray(object.items));
+}
+
+// The items of a typed list, such as ConfigMapList, may leave out their type.
+function withListType(item: Json, list: JsonObject): Json {
+  if (!isObject(item) || item.kind !== undefined || item.apiVersion !== undefined) return item;
+  return { ...item, apiVersion: list.apiVersion, kind: stringAt(list, 'kind')?.slice(0, -'List'.length) };
+}
+
+function notAManifest(value: Json, place: Place): Unreadable {
+  if (Array.isArray(value) && value.some((item) => isObject(item) && toManifest(item) !== undefined)) {
+    return { status: 'unreadable', reason: 'a bare list of objects; wrap it in "kind: List"', place };
+  }
+  // A values file may have a `kind`, and Chart.yaml has an `apiVersion`. Neither has `metadata` beside it.
+  if (isObject(value) && isObject(value.metadata) && (value.kind ?? value.apiVersion) !== undefined) {
+    const missing = stringAt(value, 'kind') === undefined ? 'kind' : 'apiVersion';
+    return { status: 'unreadable', reason: `the object has no ${missing}`, place };
+  }
+  return { status: 'other', reason: 'not a Kubernetes object: it has no apiVersion and kind', place };
+}

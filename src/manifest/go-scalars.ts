@@ -1,0 +1,62 @@
+import { FAILSAFE_SCHEMA, Type } from 'js-yaml';
+
+const WORDS = new Map<string, boolean | null>([
+  ...['y', 'yes', 'true', 'on'].flatMap((word) => spellings(word, true)),
+  ...['n', 'no', 'false', 'off'].flatMap((word) => spellings(word, false)),
+  ...['~', 'null'].flatMap((word) => spellings(word, null)),
+]);
+const LONGEST_WORD = 'false'.length;
+
+const INTEGER = /^([-+]?)(0x[\da-f]+|0o?[0-7]+|0b[01]+|[1-9]\d*|0)$/i;
+const FLOAT = /^[-+]?(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?$/i;
+
+function spellings<T>(word: string, value: T): [string, T][] {
+  const capitalised = word.charAt(0).toUpperCase() + word.slice(1);
+  return [word, capitalised, word.toUpperCase()].map((spelling) => [spelling, value]);
+}
+
+function readNumber(text: string): number | undefined {
+  const digits = text.replaceAll('_', '');
+  const [, sign, integer] = INTEGER.exec(digits) ?? [];
+  if (integer !== undefined) {
+    const magnitude = Number(integer.replace(/^0(?=\d)/, '0o'));
+    // Past 64 bits Go tries a float, which only decimal digits can be.
+    if (magnitude < 2 ** 64) return sign === '-' ? 0 - magnitude : magnitude;
+  }
+  const float = FLOAT.test(digits) ? Number(digits) : NaN;
+  // A hash such as 12345e678 is out of range, and stays a string.
+  return Number.isFinite(float) ? float : undefined;
+}
+
+function readPlain(text: string): boolean | number | null | undefined {
+  const first = text.charAt(0);
+  if (first <= '9' && first >= '+') return first === '/' ? undefined : readNumber(text);
+  return text.length <= LONGEST_WORD ? WORDS.get(text) : undefined;
+}
+
+const plain = new Type('tag:fieldgate.dev,2027:plain', {
+  kind: 'scalar',
+  resolve: (text: string | null) => text !== null && readPlain(text) !== undefined,
+  construct: readPlain,
+});
+
+const merge = new Type('tag:yaml.org,2002:merge', { kind: 'scalar', resolve: (text) => text === '<<' });
+
+const tagged = ['null', 'bool', 'int', 'float'].map(
+  (name) =>
+    new Type(`tag:yaml.org,2002:${name}`, {
+      kind: 'scalar',
+      construct: (text: string | null) => readPlain(text ?? '') ?? null,
+    }),
+);
+
+// Go keeps the content of a node whose tag it does not know.
+const anyOtherTag = (['scalar', 'sequence', 'mapping'] as const).map(
+  (kind) => new Type('', { kind, multi: true }),
+);
+
+/** YAML 1.1 as Helm and kubectl read it: `yes` is a boolean, `0644` is octal, dates and times are strings. */
+export const GO_SCHEMA = FAILSAFE_SCHEMA.extend({
+  implicit: [plain, merge],
+  explicit: [...tagged, ...anyOtherTag],
+});

@@ -1,0 +1,55 @@
+import { stringAt, type JsonObject } from './json.js';
+import type { Path } from './path.js';
+
+export interface TypeName {
+  group: string;
+  version: string;
+  kind: string;
+}
+
+/** Where a document was written. */
+export interface Place {
+  file?: string;
+  line?: number;
+  /** The chart's template, from Helm's `# Source:` comment. */
+  template?: string;
+}
+
+/** One Kubernetes object as its author wrote it. */
+export interface Manifest {
+  status: 'manifest';
+  object: JsonObject;
+  apiVersion: string;
+  type: TypeName;
+  place: Place;
+  /** The events of a Helm hook, where a release record names them. */
+  hookEvents?: readonly string[];
+  repeatedKeys?: readonly Path[];
+  lineOf?: (path: Path) => number;
+}
+
+/** A document that gave no manifest. `other` is sound YAML that does not set out to be a Kubernetes object. */
+export interface Unreadable {
+  status: 'unreadable' | 'limit' | 'other';
+  reason: string;
+  place: Place;
+}
+
+export type Document = Manifest | Unreadable;
+
+export function toManifest(object: JsonObject, place: Place = {}): Manifest | undefined {
+  const apiVersion = stringAt(object, 'apiVersion');
+  const kind = stringAt(object, 'kind');
+  if (apiVersion === undefined || kind === undefined) return undefined;
+  const slash = apiVersion.indexOf('/');
+  const type = { group: slash < 0 ? '' : apiVersion.slice(0, slash), version: apiVersion.slice(slash + 1), kind };
+  return { status: 'manifest', object, apiVersion, type, place };
+}
+
+export function apiVersionOf(group: string, version: string): string {
+  return group === '' ? version : `${group}/${version}`;
+}
+
+export function groupKindOf({ group, kind }: { group: string; kind: string }): string {
+  return `${group}/${kind}`;
+}

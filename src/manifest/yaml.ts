@@ -1,0 +1,108 @@
+import { load, YAMLException, type LoadOptions } from 'js-yaml';
+import { GO_SCHEMA } from './go-scalars.js';
+import type { Json } from './json.js';
+import { LimitError, MAX_DEPTH, tooDeep } from './limits.js';
+import { recordOutline, type Outline } from './outline.js';
+
+const MAX_ALIAS_GROWTH = 10;
+const MAX_ALIAS_NODES = 1_000_000;
+
+/** Says where YAML is broken without quoting it: js-yaml's own reasons can hold an alias or tag name. */
+export class YamlError extends Error {
+  /** Counted from 0. */
+  readonly line: number;
+
+  constructor(message: string, line: number) {
+    super(message);
+    this.line = line;
+  }
+}
+
+const CAUSES: readonly [reason: string, cause: string][] = [
+  ['tab characters', 'a tab is used for indentation'],
+  ['bad indentation', 'bad indentation, or a value that needs quotes'],
+  ['unidentified alias', 'an alias has no anchor'],
+  ['unexpected end of the', 'a quote or bracket is never closed'],
+  ['null byte', 'it holds NUL bytes, so it is not UTF-8 text'],
+  ['the stream contains non-printable', 'it holds a control character'],
+  ['duplicated mapping key', 'a key is given twice'],
+];
+
+export function explainYamlError(error: YAMLException): YamlError {
+  const cause = CAUSES.find(([reason]) => error.reason.startsWith(reason))?.[1];
+  const line = (error.mark as YAMLException['mark'] | undefined)?.line ?? 0;
+  return new YamlError(cause === undefined ? 'not valid YAML' : `not valid YAML: ${cause}`, line);
+}
+
+export interface ParsedYaml {
+  value: Json | undefined;
+  /** Present when a key is given twice, which only an outline can show. */
+  outline?: Outline;
+}
+
+/** Reads one document. Throws a YamlError or a LimitError. */
+export function parseYaml(text: string, maxNodes = Infinity): ParsedYaml {
+  try {
+    const parsed = parseKeepingLastKey(text, maxNodes);
+    if (text.includes('&') && text.includes('*')) refuseAliasBomb(parsed.value, text.length);
+    return parsed;
+  } catch (error) {
+    if (!(error instanceof YAMLException)) throw error;
+    if (error.reason.startsWith('nesting exceeded')) throw tooDeep();
+    if (error.reason.startsWith('merge keys exceeded')) throw tooManyAliases();
+    throw explainYamlError(error);
+  }
+}
+
+export function outlineYaml(text: string): Outline {
+  const { listener, outline } = recordOutline();
+  run(text, Infinity, { json: true, listener });
+  return outline;
+}
+
+function parseKeepingLastKey(text: string, maxNodes: number): ParsedYaml {
+  try {
+    return { value: run(text, maxNodes, {}) };
+  } catch (error) {
+    if (!(error instanceof YAMLException) || error.reason !== 'duplicated mapping key') throw error;
+    return { value: run(text, maxNodes, { json: true }), outline: outlineYaml(text) };
+  }
+}
+
+function run(text: string, maxNodes: number, options: LoadOptions): Json | undefined {
+  const limits = { maxDepth: MAX_DEPTH, maxTotalMergeKeys: aliasBudget(text.length) };
+  const counter = text.length > maxNodes ? { listener: countNodes(maxNodes) } : {};
+  return load(text, { schema: GO_SCHEMA, ...limits, ...counter, ...options }) as Json | undefined;
+}
+
+function countNodes(maxNodes: number): (event: string) => void {
+  let nodes = 0;
+  return (event) => {
+    if (event === 'open' && ++nodes > maxNodes) {
+      throw new LimitError(`a document has more than the limit of ${maxNodes} YAML nodes`);
+    }
+  };
+}
+
+function aliasBudget(length: number): number {
+  return Math.min(length * MAX_ALIAS_GROWTH, length + MAX_ALIAS_NODES);
+}
+
+function tooManyAliases(): LimitError {
+  return new LimitError(
+    `YAML aliases expand past the limit of ${MAX_ALIAS_GROWTH} nodes a character or ${MAX_ALIAS_NODES} added nodes`,
+  );
+}
+
+// An alias is a shared reference, cheap to parse. Whatever walks the result pays for every use.
+function refuseAliasBomb(root: Json | undefined, length: number): void {
+  let budget = aliasBudget(length);
+  const visit = (value: Json | undefined, depth: number): void => {
+    if (--budget < 0) throw tooManyAliases();
+    if (typeof value !== 'object' || value === null) return;
+    if (depth > MAX_DEPTH) throw tooDeep();
+    if (Array.isArray(value)) for (const item of value) visit(item, depth + 1);
+    else for (const key in value) visit(value[key], depth + 1);
+  };
+  visit(root, 0);
+}

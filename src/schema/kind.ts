@@ -1,0 +1,58 @@
+import type { TypeName } from '../manifest/manifest.js';
+import type { CompactSchema, Components, KindSource } from './compact.js';
+import { linkSchema, type Schema } from './schema.js';
+
+export interface VersionDefinition {
+  name: string;
+  served: boolean;
+  /** A CompactSchema as JSON: most kinds are never used, and text takes a tenth of the memory. */
+  schema: string;
+}
+
+/** All versions of one kind, as plain data that can cross to a worker thread. */
+export interface KindDefinition {
+  group: string;
+  kind: string;
+  source: KindSource;
+  /** A CRD's resource name. */
+  plural?: string;
+  /** Set where objects are stored in this version with no conversion but pruning. */
+  storageVersion?: string;
+  versions: VersionDefinition[];
+}
+
+export interface Kind extends KindDefinition {
+  components: Components;
+  /** Changes whenever the schemas do. Only kinds of a live cluster have one. */
+  revision?: string;
+  schemaOf: (version: string) => Schema | undefined;
+}
+
+/** Makes a definition usable. Each version's schema is built on first use. */
+export function openKind(definition: KindDefinition, components: Components, revision?: string): Kind {
+  const schemas = new Map<string, Schema>();
+  const schemaOf = (version: string): Schema | undefined => {
+    let schema = schemas.get(version);
+    if (schema !== undefined) return schema;
+    const text = definition.versions.find(({ name }) => name === version)?.schema;
+    if (text === undefined) return undefined;
+    schema = linkSchema(JSON.parse(text) as CompactSchema, components);
+    schemas.set(version, schema);
+    return schema;
+  };
+  return { ...definition, components, revision, schemaOf };
+}
+
+export function servedVersions({ versions }: KindDefinition): string[] {
+  return versions.filter(({ served }) => served).map(({ name }) => name);
+}
+
+/** A lookup that failed, as opposed to one that found nothing. The message is safe to show. */
+export class UnavailableError extends Error {}
+
+export interface SchemaSource {
+  /** Answers from what is already known and trusted. */
+  lookup: (type: TypeName) => Kind | undefined | Promise<Kind | undefined>;
+  /** Asks the API server, for a source whose knowledge can fall behind. May throw an UnavailableError. */
+  reread?: (type: TypeName) => Promise<Kind | undefined>;
+}
