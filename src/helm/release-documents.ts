@@ -1,0 +1,31 @@
+import { readDocuments } from '../manifest/documents.js';
+import type { Document } from '../manifest/manifest.js';
+import type { Release } from './release.js';
+
+const MAX_DOCUMENTS = 50_000;
+const MAX_NODES_PER_DOCUMENT = 500_000;
+
+/** The documents of a release's manifest and hooks. */
+export function* releaseDocuments(release: Release): Generator<Document> {
+  let count = 0;
+  for (const { manifest = '', path, events } of [{ manifest: release.manifest }, ...hooksOf(release)]) {
+    for (const document of readDocuments(manifest, { template: path, maxNodes: MAX_NODES_PER_DOCUMENT })) {
+      if (++count > MAX_DOCUMENTS) {
+        yield {
+          status: 'limit',
+          reason: `the release has more than the limit of ${MAX_DOCUMENTS} objects`,
+          place: {},
+        };
+        return;
+      }
+      if (document.status === 'manifest' && events !== undefined) document.hookEvents = events;
+      yield document;
+      // The verdict is settled, and each further document could cost as much again.
+      if (document.status === 'limit') return;
+    }
+  }
+}
+
+function hooksOf({ hooks }: Release): { manifest?: string; path?: string; events?: string[] }[] {
+  return (hooks ?? []).map((hook) => ({ ...hook, events: hook.events ?? [] }));
+}

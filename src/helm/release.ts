@@ -1,0 +1,46 @@
+import type { JsonObject } from '../manifest/json.js';
+
+export interface ChartFile {
+  name: string;
+  /** Base64. */
+  data?: string | null;
+}
+
+interface Dependency {
+  name?: string;
+  alias?: string;
+  condition?: string;
+}
+
+export interface Chart {
+  metadata?: { name?: string; version?: string; dependencies?: Dependency[] | null } | null;
+  lock?: { dependencies?: Dependency[] | null } | null;
+  templates?: ChartFile[] | null;
+  files?: ChartFile[] | null;
+  values?: JsonObject | null;
+  /** values.schema.json, in base64. */
+  schema?: string | null;
+}
+
+export interface Hook {
+  path?: string;
+  manifest?: string;
+  events?: string[] | null;
+}
+
+/** The parts of Helm's release record that fieldgate reads, under Helm's names. */
+export interface Release {
+  name: string;
+  namespace?: string;
+  info: { status: string };
+  chart?: Chart | null;
+  /** The user's values. */
+  config?: JsonObject | null;
+  manifest?: string;
+  hooks?: Hook[] | null;
+  apply_method?: string;
+}
+
+export function textOf(base64: string | null | undefined): string {
+  return Buffer.from(base64 ?? '', 'base64').toString();
+}

@@ -1,0 +1,24 @@
+import { stringAt, type Json } from '../manifest/json.js';
+
+export const RECORD_TYPE = 'helm.sh/release.v1';
+
+/** A release record as one of Helm's drivers keeps it. */
+export interface StoredRecord {
+  driver: 'Secret' | 'ConfigMap';
+  /** `data.release`, still encoded. */
+  data: string;
+  /** From the label, which can be read without unpacking the record. */
+  status: string | undefined;
+}
+
+export function storedRecordOf(kind: string, object: Json): StoredRecord | undefined {
+  const isSecret = kind === 'Secret' && stringAt(object, 'type') === RECORD_TYPE;
+  const isConfigMap = kind === 'ConfigMap' && stringAt(object, 'metadata', 'labels', 'owner') === 'helm';
+  if (!isSecret && !isConfigMap) return undefined;
+  const data = stringAt(object, 'data', 'release') ?? '';
+  return { driver: kind, data, status: stringAt(object, 'metadata', 'labels', 'status') };
+}
+
+export function isPending(status: string): boolean {
+  return status === 'pending-install' || status === 'pending-upgrade';
+}

@@ -1,0 +1,13 @@
+// A YAML key given twice, so that the first is lost.
+import type { Rule } from './rule.js';
+
+export const duplicateKey: Rule = {
+  id: 'duplicate-key',
+  level: 'warning',
+  summary: 'A YAML key given twice, so that the first is lost',
+  onManifest(report, { manifest }) {
+    for (const path of manifest.repeatedKeys ?? []) {
+      report({ path, message: 'key is given twice; only the last counts' });
+    }
+  },
+};

@@ -1,0 +1,111 @@
+import { valueAt, type Json, type JsonObject } from '../../manifest/json.js';
+import type { Path } from '../../manifest/path.js';
+import { childSchema, type Schema } from '../../schema/schema.js';
+import { fits } from './fits.js';
+
+export interface RightfulPlace {
+  /** The object that declares the field. */
+  parent: Path;
+  /** How many of its steps it shares with the place where the field stands now. */
+  shared: number;
+  /** About one for each level between the two places. */
+  cost: number;
+}
+
+interface Candidate extends RightfulPlace {
+  schema: Schema;
+  value: Json | undefined;
+}
+
+const MAX_COST = 5;
+const MAX_CANDIDATES = 2000;
+const MAX_ITEMS = 8;
+// A place that the manifest does not have yet is a less likely home than one that it has.
+const ABSENT_COST = 0.75;
+const OCCUPIED_COST = 1.5;
+
+/** Looks through the schema around a misplaced field for the one nearby object that would take it. */
+export function rightfulPlace(
+  root: Schema,
+  object: JsonObject,
+  path: Path,
+  value: Json,
+): RightfulPlace | undefined {
+  const field = String(path.at(-1));
+  const queue = ancestorsOf(root, object, path);
+  const homes: RightfulPlace[] = [];
+  for (const candidate of queue) {
+    const declared = candidate.schema.properties?.get(field);
+    if (declared !== undefined && fits(value, declared)) {
+      const isOccupied = (valueAt(candidate.value, field) ?? null) !== null;
+      homes.push({ ...candidate, cost: candidate.cost + (isOccupied ? OCCUPIED_COST : 0) });
+    }
+    if (queue.length < MAX_CANDIDATES) queue.push(...childrenOf(candidate, path));
+  }
+  const [best, ...others] = homes.filter(({ cost }) => cost <= MAX_COST).sort((a, b) => a.cost - b.cost);
+  if (best === undefined) return undefined;
+  const hasRival = others.some(
+    ({ cost, parent }) => cost === best.cost && routeOf(parent) !== routeOf(best.parent),
+  );
+  return hasRival ? undefined : best;
+}
+
+export function describePlace({ parent, shared }: RightfulPlace, path: Path): string {
+  const levels = keysOf(path.slice(shared, -1)).length;
+  if (parent.length === 0) return 'it belongs at the top level';
+  if (shared === parent.length) {
+    const up = levels === 1 ? 'one level up' : `${levels} levels up`;
+    return `it belongs ${up}, under "${routeOf(parent.slice(parent.findLastIndex(isKey)))}"`;
+  }
+  return `it belongs under "${routeOf(levels === 0 ? parent.slice(shared) : parent)}"`;
+}
+
+function ancestorsOf(root: Schema, object: JsonObject, path: Path): Candidate[] {
+  const ancestors: Candidate[] = [];
+  let schema: Schema | undefined = root;
+  for (let shared = 0; shared < path.length && schema !== undefined; shared++) {
+    const parent = path.slice(0, shared);
+    const cost = keysOf(path.slice(shared, -1)).length;
+    if (cost <= MAX_COST)
+      ancestors.unshift({ parent, shared, cost, schema, value: valueAt(object, ...parent) });
+    schema = childSchema(schema, path[shared] as string | number);
+  }
+  return ancestors;
+}
+
+function childrenOf({ parent, shared, cost, schema, value }: Candidate, path: Path): Candidate[] {
+  const children: Candidate[] = [];
+  const add = (step: string | number, child: Schema, stepCost: number): void => {
+    const leadsBack = parent.length === shared && path[shared] === step;
+    if (leadsBack || cost + stepCost > MAX_COST || (child.properties ?? child.items) === undefined) return;
+    children.push({
+      parent: [...parent, step],
+      shared,
+      cost: cost + stepCost,
+      schema: child,
+      value: valueAt(value, step),
+    });
+  };
+  if (schema.items !== undefined && parent.length > shared) {
+    const count = Array.isArray(value) ? Math.min(value.length, MAX_ITEMS) : 0;
+    for (let index = 0; index < Math.max(count, 1); index++) add(index, schema.items, 0);
+  }
+  for (const [name, child] of schema.properties ?? []) {
+    if (parent.length === 0 && name === 'status') continue;
+    add(name, child, valueAt(value, name) === undefined ? 1 + ABSENT_COST : 1);
+  }
+  return children;
+}
+
+function isKey(step: string | number): boolean {
+  return typeof step === 'string';
+}
+
+function keysOf(path: Path): Path {
+  return path.filter(isKey);
+}
+
+/** A path with its indexes left open: `containers[].resources`. */
+function routeOf(path: Path): string {
+  return path.map((step, at) => (typeof step === 'number' ? '[]' : at === 0 ? step : `.${step}`)).join('');
+}
