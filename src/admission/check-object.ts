@@ -1,0 +1,46 @@
+import { checkDocuments } from '../check/check-documents.js';
+import type { Context } from '../check/context.js';
+import { afterValidation } from '../check/policy.js';
+import { exemptOf, findingsOf, toVerdict, type Subject, type Verdict } from '../check/verdict.js';
+import { stringAt, type JsonObject } from '../manifest/json.js';
+import type { Document, Manifest } from '../manifest/manifest.js';
+import type { SchemaSource } from '../schema/kind.js';
+
+/** An object that the API server has validated, and the two ways in which a lost field can still show. */
+export interface Views {
+  subject: Subject;
+  object: JsonObject;
+  /** From its last-applied annotation. */
+  written: Document | undefined;
+  itself: Manifest | undefined;
+  warnOnly?: { written: boolean; itself: boolean };
+}
+
+export function helmReleaseOf(object: JsonObject): string | undefined {
+  return stringAt(object, 'metadata', 'annotations', 'meta.helm.sh/release-name');
+}
+
+export async function checkObject(views: Views, schemas: SchemaSource, given: Context): Promise<Verdict[]> {
+  const { subject, object, written, itself, warnOnly } = views;
+  const context = { ...given, policy: afterValidation(given.policy), release: helmReleaseOf(object) };
+  const [[first] = [], [second] = []] = await Promise.all([
+    written && checkDocuments([written], schemas, { ...context, warnOnly: warnOnly?.written }),
+    itself && checkDocuments([itself], schemas, { ...context, warnOnly: warnOnly?.itself, decoded: true }),
+  ]);
+  return merge(first, second).map((verdict) =>
+    verdict.subject.kind === undefined ? { ...verdict, subject } : verdict,
+  );
+}
+
+// Both views can show one mistake, or lack one schema.
+function merge(first: Verdict | undefined, second: Verdict | undefined): Verdict[] {
+  if (first === undefined || second === undefined)
+    return [first, second].filter((verdict) => verdict !== undefined);
+  if (first.status === 'unchecked' || second.status === 'unchecked') {
+    return first.status === second.status ? [first] : [first, second];
+  }
+  const seen = new Set(findingsOf(first).map(({ path }) => path));
+  const findings = [...findingsOf(first), ...findingsOf(second).filter(({ path }) => !seen.has(path))];
+  const exempt = exemptOf(first).length > 0 ? exemptOf(first) : exemptOf(second);
+  return [toVerdict(first.subject, findings, exempt)];
+}

@@ -1,0 +1,71 @@
+import type { Requester } from '../check/exemptions.js';
+import type { JsonObject } from '../manifest/json.js';
+import type { TypeName } from '../manifest/manifest.js';
+
+export interface AdmissionRequest {
+  uid: string;
+  kind: TypeName;
+  operation: 'CREATE' | 'UPDATE' | 'DELETE' | 'CONNECT';
+  subResource?: string;
+  name?: string;
+  namespace?: string;
+  userInfo?: Requester;
+  object?: JsonObject | null;
+  oldObject?: JsonObject | null;
+  options?: JsonObject | null;
+  dryRun?: boolean;
+}
+
+export interface AdmissionReview {
+  request: AdmissionRequest;
+}
+
+const ENVELOPE = { apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview' };
+
+const text = { type: 'string' };
+const anyObject = { type: 'object', nullable: true };
+
+export const REVIEW_SCHEMA = {
+  type: 'object',
+  required: ['apiVersion', 'kind', 'request'],
+  properties: {
+    apiVersion: { const: ENVELOPE.apiVersion },
+    kind: { const: ENVELOPE.kind },
+    request: {
+      type: 'object',
+      required: ['uid', 'kind', 'operation'],
+      properties: {
+        uid: text,
+        kind: {
+          type: 'object',
+          required: ['group', 'version', 'kind'],
+          properties: { group: text, version: text, kind: text },
+        },
+        operation: { enum: ['CREATE', 'UPDATE', 'DELETE', 'CONNECT'] },
+        subResource: text,
+        name: text,
+        namespace: text,
+        userInfo: { type: 'object', properties: { username: text, groups: { type: 'array', items: text } } },
+        object: anyObject,
+        oldObject: anyObject,
+        options: anyObject,
+        dryRun: { type: 'boolean' },
+      },
+    },
+  },
+};
+
+export function toResponse(
+  uid: string,
+  denial: string | undefined,
+  warnings: readonly string[] = [],
+): object {
+  const response = {
+    uid,
+    allowed: denial === undefined,
+    // Never 409 or 422: on those a forced apply deletes the live object.
+    status: denial === undefined ? undefined : { code: 403, reason: 'Forbidden', message: denial },
+    warnings: warnings.length === 0 ? undefined : warnings,
+  };
+  return { apiVersion: ENVELOPE.apiVersion, kind: ENVELOPE.kind, response };
+}

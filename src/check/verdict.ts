@@ -1,0 +1,62 @@
+import type { Place } from '../manifest/manifest.js';
+import type { RuleId } from '../rules/rule.js';
+
+export type Level = 'error' | 'warning';
+
+/** What a verdict is about, and where it was written. */
+export interface Subject extends Place {
+  apiVersion?: string;
+  kind?: string;
+  namespace?: string;
+  name?: string;
+  release?: string;
+  chart?: string;
+}
+
+export interface Finding {
+  rule: RuleId;
+  level: Level;
+  path: string;
+  message: string;
+  /** These two cost more than the finding did, so they are worked out when it is shown. */
+  hint: () => string | undefined;
+  line: () => number | undefined;
+}
+
+export const CAUSES = ['no-schema', 'unavailable', 'unreadable', 'limit', 'overload', 'internal'] as const;
+
+export type Cause = (typeof CAUSES)[number];
+
+export interface Unchecked {
+  status: 'unchecked';
+  subject: Subject;
+  cause: Cause;
+  reason: string;
+}
+
+export type Verdict =
+  | { status: 'clean'; subject: Subject }
+  | { status: 'exempt'; subject: Subject; exempt: RuleId[] }
+  | { status: 'findings'; subject: Subject; findings: Finding[]; exempt: RuleId[] }
+  | Unchecked;
+
+export function toVerdict(subject: Subject, findings: Finding[], exempt: RuleId[]): Verdict {
+  if (findings.length > 0) return { status: 'findings', subject, findings, exempt };
+  return exempt.length > 0 ? { status: 'exempt', subject, exempt } : { status: 'clean', subject };
+}
+
+export function unchecked(subject: Subject, cause: Cause, reason: string): Unchecked {
+  return { status: 'unchecked', subject, cause, reason };
+}
+
+export function findingsOf(verdict: Verdict): Finding[] {
+  return verdict.status === 'findings' ? verdict.findings : [];
+}
+
+export function exemptOf(verdict: Verdict): RuleId[] {
+  return 'exempt' in verdict ? verdict.exempt : [];
+}
+
+export function hasError(verdict: Verdict): boolean {
+  return findingsOf(verdict).some(({ level }) => level === 'error');
+}

@@ -1,0 +1,27 @@
+import { findingsOf, type Verdict } from '../check/verdict.js';
+import { shorten } from '../manifest/path.js';
+import { inert } from './inert.js';
+import { adviceOf, count, joined, nameOf } from './phrases.js';
+
+const MAX_FINDINGS = 50;
+const MAX_LINE_LENGTH = 600;
+
+/** The errors of a request under a heading, grouped by object. `outcome` says what became of it. */
+export function formatErrors(title: string, verdicts: readonly Verdict[], outcome: string): string {
+  const lines: string[] = [];
+  let total = 0;
+  for (const verdict of verdicts) {
+    const errors = findingsOf(verdict).filter(({ level }) => level === 'error');
+    const shown = errors.slice(0, Math.max(0, MAX_FINDINGS - total));
+    total += errors.length;
+    if (shown.length === 0) continue;
+    const heading = joined(': ', verdict.subject.template, nameOf(verdict.subject));
+    const indent = heading === title ? '  ' : '    ';
+    if (heading !== title) lines.push(`  ${heading}`);
+    lines.push(...shown.map((finding) => `${indent}${finding.path}: ${adviceOf(finding)}`));
+  }
+  if (total > MAX_FINDINGS) lines.push(`  and ${total - MAX_FINDINGS} more`);
+  return [`${title}: ${count(total, 'error')}, ${outcome}`, ...lines]
+    .map((line) => inert(shorten(line, MAX_LINE_LENGTH)))
+    .join('\n');
+}

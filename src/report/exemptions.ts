@@ -1,0 +1,35 @@
+import { dump } from 'js-yaml';
+import type { Configuration, Exemption } from '../check/configuration.js';
+import { exactPattern } from '../check/exemptions.js';
+import type { Report } from './report.js';
+
+/**
+ * Chart values, which are also a configuration file, that excuse exactly the report's errors.
+ * Helm replaces a list whole, so the configuration in force is carried over.
+ */
+export function formatExemptions({ results }: Report, current: Configuration, today: Date): string {
+  const reason = `found by fieldgate scan on ${today.toISOString().slice(0, 10)}`;
+  const exact = (text: string | undefined): string | undefined => text && exactPattern(text);
+  const added = new Map<string, Exemption>();
+  for (const { subject, findings } of results) {
+    for (const { rule, path } of findings.filter(({ level }) => level === 'error')) {
+      const exemption = {
+        rule,
+        namespace: exact(subject.namespace),
+        release: exact(subject.release),
+        kind: exact(subject.kind),
+        name: exact(subject.name),
+        // A key may be empty, and a pattern may not.
+        path: exact(path) || undefined,
+        reason,
+      };
+      added.set(JSON.stringify(exemption), exemption);
+    }
+  }
+  const values = {
+    rules: current.rules ?? {},
+    exemptions: [...(current.exemptions ?? []), ...added.values()],
+  };
+  // Helm reads `1e3` and `1_000` as numbers, which js-yaml would leave bare.
+  return dump(values, { skipInvalid: true, lineWidth: -1, forceQuotes: true, quotingType: '"' });
+}

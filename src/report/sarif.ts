@@ -1,0 +1,59 @@
+import { isAbsolute, sep } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import type { Subject } from '../check/verdict.js';
+import { RULES } from '../rules/all.js';
+import { inert, inertJson } from './inert.js';
+import { joined } from './phrases.js';
+import { isIncomplete, locationOf, pointOf, titleOf, type Report } from './report.js';
+
+const UNCHECKED = { id: 'unchecked', level: 'error', summary: 'Input that could not be checked' };
+
+/** SARIF 2.1.0. What went unchecked is a result too, since viewers hide a tool's notifications. */
+export function formatSarif(report: Report, version: string): string {
+  const rules = [...RULES, UNCHECKED].map(({ id, level, summary }) => ({
+    id,
+    shortDescription: { text: summary },
+    defaultConfiguration: { level },
+  }));
+  const results = report.results.flatMap((result) => {
+    const { subject, findings, unchecked } = result;
+    if (unchecked === undefined) {
+      return findings.map((finding) =>
+        toResult(finding.rule, finding.level, pointOf(finding), subject, finding.line),
+      );
+    }
+    const level = isIncomplete(result, report) ? 'error' : 'note';
+    return [toResult(UNCHECKED.id, level, `not checked: ${unchecked.reason}`, subject, subject.line)];
+  });
+  const executionSuccessful = !report.results.some((result) => isIncomplete(result, report));
+  return inertJson({
+    $schema: 'https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json',
+    version: '2.1.0',
+    runs: [
+      {
+        tool: { driver: { name: 'fieldgate', version, rules } },
+        invocations: [{ executionSuccessful }],
+        results,
+      },
+    ],
+  });
+}
+
+function toResult(ruleId: string, level: string, point: string, subject: Subject, line?: number): object {
+  const { file } = subject;
+  const location =
+    file === undefined
+      ? {
+          logicalLocations: [
+            { fullyQualifiedName: inert(joined(': ', locationOf(subject), titleOf(subject))) },
+          ],
+        }
+      : { physicalLocation: { artifactLocation: { uri: uriOf(file) }, region: { startLine: line ?? 1 } } };
+  // SARIF reads `[text](target)` in a plain message as a link.
+  const text = inert(joined(': ', titleOf(subject), point)).replaceAll('](', '] (');
+  return { ruleId, level, message: { text }, locations: [location] };
+}
+
+function uriOf(file: string): string {
+  return isAbsolute(file) ? pathToFileURL(file).href : file.split(sep).map(encodeURIComponent).join('/');
+}

@@ -1,0 +1,50 @@
+import { findingsOf, type Level, type Subject, type Verdict } from '../check/verdict.js';
+import { shorten } from '../manifest/path.js';
+import { inert } from './inert.js';
+import { adviceOf, briefPath, joined, nameOf } from './phrases.js';
+
+// Past 4,096 characters in all, the API server cuts warnings and drops the rest.
+const BUDGET = 3900;
+const MAX_LINE_LENGTH = 400;
+const MAX_NAME_LENGTH = 80;
+
+/** Admission warnings: errors if they do not deny, then what went unchecked, then warnings. */
+export function formatWarnings(verdicts: readonly Verdict[], withErrors: boolean): string[] {
+  const lines: string[] = [];
+  const left = { errors: 0, unchecked: 0, warnings: 0 };
+  let room = BUDGET;
+  const add = (group: keyof typeof left, subject: Subject, point: () => string): void => {
+    const line = room > 0 ? formatLine(subject, point()) : '';
+    room -= line.length;
+    if (room > 0) lines.push(line);
+    else left[group]++;
+  };
+  const addFindings = (level: Level): void => {
+    for (const verdict of verdicts) {
+      for (const finding of findingsOf(verdict)) {
+        if (finding.level !== level) continue;
+        add(`${level}s`, verdict.subject, () => `${briefPath(finding.path)}: ${adviceOf(finding)}`);
+      }
+    }
+  };
+
+  if (withErrors) addFindings('error');
+  for (const verdict of verdicts) {
+    if (verdict.status === 'unchecked')
+      add('unchecked', verdict.subject, () => `not checked: ${verdict.reason}`);
+  }
+  addFindings('warning');
+
+  const rest = [
+    left.errors + left.warnings > 0 ? `${left.errors + left.warnings} more findings` : undefined,
+    left.unchecked > 0 ? `${left.unchecked} more not checked` : undefined,
+  ];
+  return room > 0 ? lines : [...lines, `fieldgate: and ${joined(', ', ...rest)}`];
+}
+
+function formatLine(subject: Subject, point: string): string {
+  const name = shorten(nameOf(subject), MAX_NAME_LENGTH);
+  const text = joined(': ', 'fieldgate', name || subject.template, point);
+  const line = name !== '' && subject.template !== undefined ? `${text} (${subject.template})` : text;
+  return shorten(inert(shorten(line, MAX_LINE_LENGTH)), MAX_LINE_LENGTH);
+}
