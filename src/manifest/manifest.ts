@@ -42,7 +42,11 @@ export function toManifest(object: JsonObject, place: Place = {}): Manifest | un
   const kind = stringAt(object, 'kind');
   if (apiVersion === undefined || kind === undefined) return undefined;
   const slash = apiVersion.indexOf('/');
-  const type = { group: slash < 0 ? '' : apiVersion.slice(0, slash), version: apiVersion.slice(slash + 1), kind };
+  const type = {
+    group: slash < 0 ? '' : apiVersion.slice(0, slash),
+    version: apiVersion.slice(slash + 1),
+    kind,
+  };
   return { status: 'manifest', object, apiVersion, type, place };
 }
 

@@ -56,7 +56,10 @@ export interface CompactOptions {
 }
 
 /** Takes any JSON: a CRD in a release record has not been validated by anyone yet. */
-export function compactSchema(root: Json | undefined, { source, neverPruned }: CompactOptions): CompactSchema {
+export function compactSchema(
+  root: Json | undefined,
+  { source, neverPruned }: CompactOptions,
+): CompactSchema {
   const compact = (raw: Json | undefined, inheritsUnknown: boolean, depth: number): CompactSchema => {
     if (depth > MAX_DEPTH) throw tooDeep();
     if (!isObject(raw)) return { keepsUnknown: true };
@@ -67,13 +70,17 @@ export function compactSchema(root: Json | undefined, { source, neverPruned }: C
     const types = typesOf(raw, source);
     if (types !== 0) schema.types = types;
     if (isObject(raw.properties)) {
-      schema.properties = entriesAt(raw.properties).map(([name, child]) => [name, compact(child, false, depth + 1)]);
+      schema.properties = entriesAt(raw.properties).map(([name, child]) => [
+        name,
+        compact(child, false, depth + 1),
+      ]);
     }
     const values = raw.additionalProperties;
     if (isObject(values)) schema.values = compact(values, false, depth + 1);
     else if (typeof values === 'boolean') schema.values = neverPruned ? { keepsUnknown: true } : true;
 
-    const keepsUnknown = neverPruned || inheritsUnknown || raw['x-kubernetes-preserve-unknown-fields'] === true;
+    const keepsUnknown =
+      neverPruned || inheritsUnknown || raw['x-kubernetes-preserve-unknown-fields'] === true;
     if (keepsUnknown || isOpaque(schema, source)) schema.keepsUnknown = true;
     if (raw.items !== undefined) schema.items = compact(raw.items, keepsUnknown, depth + 1);
     if (raw['x-kubernetes-embedded-resource'] === true) schema.resource = true;
@@ -99,12 +106,17 @@ function typesOf(raw: JsonObject, source: KindSource): number {
     return TYPES.integer | TYPES.string;
   }
   if (source !== 'crd' && Array.isArray(raw.oneOf)) {
-    return raw.oneOf.reduce<number>((types, option) => types | (isObject(option) ? typesOf(option, source) : 0), 0);
+    return raw.oneOf.reduce<number>(
+      (types, option) => types | (isObject(option) ? typesOf(option, source) : 0),
+      0,
+    );
   }
   if (raw.type === 'number') return TYPES.integer | TYPES.number;
   // Go reads bytes from a list of numbers as well as from base64.
   if (raw.format === 'byte' && source !== 'crd') return TYPES.string | TYPES.array;
-  return typeof raw.type === 'string' && Object.hasOwn(TYPES, raw.type) ? TYPES[raw.type as keyof typeof TYPES] : 0;
+  return typeof raw.type === 'string' && Object.hasOwn(TYPES, raw.type)
+    ? TYPES[raw.type as keyof typeof TYPES]
+    : 0;
 }
 
 // A Go type with its own decoder publishes no type. An aggregated API may publish no fields either.
@@ -138,6 +150,7 @@ function constraintsOf(raw: JsonObject): Constraints | undefined {
   if (raw.exclusiveMinimum === true) (constraints ??= {}).exclusiveMinimum = true;
   if (raw.exclusiveMaximum === true) (constraints ??= {}).exclusiveMaximum = true;
   // The server does not prune such keys; it refuses them.
-  if (raw.additionalProperties === false && raw.properties === undefined) (constraints ??= {}).maxProperties = 0;
+  if (raw.additionalProperties === false && raw.properties === undefined)
+    (constraints ??= {}).maxProperties = 0;
   return constraints;
 }

@@ -1,9 +1,19 @@
 import { arrayAt, isObject, stringAt, valueAt, type Json, type JsonObject } from '../manifest/json.js';
 import { groupKindOf, type Manifest, type TypeName } from '../manifest/manifest.js';
 import { compactSchema } from './compact.js';
-import { openKind, type Kind, type KindDefinition, type SchemaSource, type VersionDefinition } from './kind.js';
+import {
+  openKind,
+  type Kind,
+  type KindDefinition,
+  type SchemaSource,
+  type VersionDefinition,
+} from './kind.js';
 
-export const CRD_TYPE: TypeName = { group: 'apiextensions.k8s.io', version: 'v1', kind: 'CustomResourceDefinition' };
+export const CRD_TYPE: TypeName = {
+  group: 'apiextensions.k8s.io',
+  version: 'v1',
+  kind: 'CustomResourceDefinition',
+};
 
 export class BrokenCrdError extends Error {}
 
@@ -24,7 +34,8 @@ export function crdDefect(crd: JsonObject): string | undefined {
   const versions = arrayAt(crd, 'spec', 'versions');
   if (versions.length === 0) return 'it has no spec.versions';
   const index = versions.findIndex(
-    (version) => stringAt(version, 'name') === undefined || !(isObject(rawSchemaOf(version)) || isLegacy(crd)),
+    (version) =>
+      stringAt(version, 'name') === undefined || !(isObject(rawSchemaOf(version)) || isLegacy(crd)),
   );
   return index < 0 ? undefined : `spec.versions[${index}] needs a name and schema.openAPIV3Schema`;
 }

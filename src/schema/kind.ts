@@ -53,6 +53,9 @@ export class UnavailableError extends Error {}
 export interface SchemaSource {
   /** Answers from what is already known and trusted. */
   lookup: (type: TypeName) => Kind | undefined | Promise<Kind | undefined>;
-  /** Asks the API server, for a source whose knowledge can fall behind. May throw an UnavailableError. */
-  reread?: (type: TypeName) => Promise<Kind | undefined>;
+  /**
+   * Asks the API server, for a source whose knowledge can fall behind. The answer is no older than
+   * `since`, by default now. May throw an UnavailableError.
+   */
+  reread?: (type: TypeName, since?: number) => Promise<Kind | undefined>;
 }

@@ -11,7 +11,10 @@ export function losesFieldsLate(definition: KindDefinition): boolean {
   const storage = kind.storageVersion === undefined ? undefined : kind.schemaOf(kind.storageVersion);
   return servedVersions(kind).some((version) => {
     const schema = kind.schemaOf(version) as Schema;
-    const withoutStatus = { ...schema, properties: new Map([...(schema.properties ?? [])].filter(isWritable)) };
+    const withoutStatus = {
+      ...schema,
+      properties: new Map([...(schema.properties ?? [])].filter(isWritable)),
+    };
     return hasBareObject(withoutStatus) || (storage !== undefined && declaresMore(withoutStatus, storage));
   });
 }

@@ -23,10 +23,13 @@ export function addOpenApi(catalogue: Catalogue, document: Json, group: string, 
     catalogue.components[name] = schema;
 
     const type = arrayAt(raw, 'x-kubernetes-group-version-kind').find(
-      (candidate) => (stringAt(candidate, 'group') ?? '') === group && stringAt(candidate, 'version') === version,
+      (candidate) =>
+        (stringAt(candidate, 'group') ?? '') === group && stringAt(candidate, 'version') === version,
     );
     const kind = stringAt(type, 'kind');
-    const isResource = schema.properties?.some(([field, { ref }]) => field === 'metadata' && ref === OBJECT_META);
+    const isResource = schema.properties?.some(
+      ([field, { ref }]) => field === 'metadata' && ref === OBJECT_META,
+    );
     if (kind === undefined || !isResource) continue;
 
     const defined = { name: version, served: true, schema: JSON.stringify({ ref: name }) };

@@ -22,7 +22,9 @@ export interface ControlPlane {
 }
 
 /** Starts a real etcd and kube-apiserver on loopback. ClusterIPs are loopback addresses too. */
-export async function startControlPlane(kubeVersion = process.env.FIELDGATE_KUBE_VERSION): Promise<ControlPlane> {
+export async function startControlPlane(
+  kubeVersion = process.env.FIELDGATE_KUBE_VERSION,
+): Promise<ControlPlane> {
   const apiServerProgram = await findProgram('kube-apiserver', kubeVersion);
   const etcdProgram = await findProgram('etcd');
   const kubectlProgram = await findProgram('kubectl');
@@ -43,16 +45,21 @@ export async function startControlPlane(kubeVersion = process.env.FIELDGATE_KUBE
 
   const api: ControlPlane['api'] = (method, path, body, contentType = 'application/json') => {
     const headers = { authorization: `Bearer ${adminToken}`, 'content-type': contentType };
-    return send(`https://127.0.0.1:${port}${path}`, { method, headers, agent, ca: readFileSync(certificate) }, body);
+    return send(
+      `https://127.0.0.1:${port}${path}`,
+      { method, headers, agent, ca: readFileSync(certificate) },
+      body,
+    );
   };
   const startApiServer = async (): Promise<Running> => {
     const server = start(apiServerProgram, apiServerArgs(etcdUrl, port), { cwd: folder });
     const answers = async (path: string): Promise<boolean> => (await api('GET', path)).status === 200;
-    await until('kube-apiserver', async () => (await answers('/readyz')) && answers('/api/v1/namespaces/default')).catch(
-      (cause: unknown) => {
-        throw new Error(`kube-apiserver did not start: ${server.output.stderr.slice(-2000)}`, { cause });
-      },
-    );
+    await until(
+      'kube-apiserver',
+      async () => (await answers('/readyz')) && answers('/api/v1/namespaces/default'),
+    ).catch((cause: unknown) => {
+      throw new Error(`kube-apiserver did not start: ${server.output.stderr.slice(-2000)}`, { cause });
+    });
     return server;
   };
   const writeKubeconfig = (token: string = adminToken, serverPort = port): string => {

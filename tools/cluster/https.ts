@@ -20,5 +20,10 @@ export async function send(url: string, options: RequestOptions, body?: unknown)
   // A server that refuses a large body closes the connection while it is still being written.
   outgoing.on('error', () => undefined);
   const answer = await text(response);
-  return { status: response.statusCode ?? 0, headers: response.headers, text: answer, json: parseJson(answer) ?? null };
+  return {
+    status: response.statusCode ?? 0,
+    headers: response.headers,
+    text: answer,
+    json: parseJson(answer) ?? null,
+  };
 }

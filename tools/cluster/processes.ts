@@ -60,7 +60,11 @@ export async function succeed(command: Promise<Result>): Promise<string> {
 }
 
 /** Polls until the probe gives something truthy. A probe that throws counts as not yet. */
-export async function until<T>(what: string, probe: () => T | Promise<T>, seconds = 60): Promise<NonNullable<T>> {
+export async function until<T>(
+  what: string,
+  probe: () => T | Promise<T>,
+  seconds = 60,
+): Promise<NonNullable<T>> {
   const deadline = Date.now() + seconds * 1000;
   let cause: unknown;
   while (Date.now() < deadline) {

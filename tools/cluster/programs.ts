@@ -18,7 +18,11 @@ const PACKAGES = {
   },
   etcd: { name: 'etcd', versions: ['3.4.16'], versionArgs: ['--version'] },
   kubectl: { name: 'kubernetes-client', versions: ['1.34.3'], versionArgs: ['version', '--client'] },
-  helm: { name: 'kubernetes-helm', versions: ['3.19.0', '4.2.0', '3.9.0'], versionArgs: ['version', '--short'] },
+  helm: {
+    name: 'kubernetes-helm',
+    versions: ['3.19.0', '4.2.0', '3.9.0'],
+    versionArgs: ['version', '--short'],
+  },
   node: { name: 'nodejs', versions: ['24.16.0', '20.20.2'], versionArgs: ['--version'] },
   opa: { name: 'opa', versions: ['1.17.0'], versionArgs: ['version'] },
   actionlint: { name: 'actionlint', versions: ['1.7.12'], versionArgs: ['--version'] },
@@ -57,10 +61,21 @@ export async function findProgram(program: Program, version?: string): Promise<s
   const wanted = version === undefined ? program : `${program} ${version}`;
   const conda = ['micromamba', 'mamba', 'conda'].map(onPath).find(Boolean);
   if (conda === undefined) {
-    throw new MissingProgramError(`${wanted} is not on PATH, and no micromamba, mamba or conda is there to install it`);
+    throw new MissingProgramError(
+      `${wanted} is not on PATH, and no micromamba, mamba or conda is there to install it`,
+    );
   }
   console.error(`Installing ${name} ${pinned} from conda-forge into ${prefix}`);
-  const args = ['create', '-qy', '-p', prefix, '--override-channels', '-c', 'conda-forge', `${name}=${pinned}`];
+  const args = [
+    'create',
+    '-qy',
+    '-p',
+    prefix,
+    '--override-channels',
+    '-c',
+    'conda-forge',
+    `${name}=${pinned}`,
+  ];
   await succeed(run(conda, args)).catch((cause: unknown) => {
     throw new MissingProgramError(`${wanted} could not be installed from conda-forge`, { cause });
   });

@@ -1,0 +1,116 @@
+import { isObject } from '../manifest/json.js';
+import type { TypeName } from '../manifest/manifest.js';
+import { CRD_TYPE } from '../schema/crd.js';
+import { openKind, UnavailableError, type Kind, type SchemaSource } from '../schema/kind.js';
+import type { Api } from './api.js';
+import { CRDS_PATH, revisionOf, toLiveCrd, type CrdCache, type LiveCrd } from './crds.js';
+import { discoverGroups, discoverResources } from './discovery.js';
+import { OpenApiSchemas } from './openapi-schemas.js';
+import { sharedReads, type SharedReads } from './shared-reads.js';
+
+/** The schemas of a running cluster: from the caches where they can be trusted, else from the API server. */
+export class LiveSchemas implements SchemaSource {
+  readonly #api: Api;
+  readonly #share: SharedReads;
+  readonly #crds: CrdCache | undefined;
+  readonly #openApi: OpenApiSchemas;
+  // The OpenAPI documents list custom kinds too, a moment late. These are known to have no CRD.
+  readonly #aggregated = new WeakSet<Kind>();
+
+  constructor(api: Api, share: SharedReads, crds?: CrdCache) {
+    this.#api = api;
+    this.#share = share;
+    this.#crds = crds;
+    this.#openApi = new OpenApiSchemas(api, share);
+  }
+
+  async refresh(): Promise<void> {
+    const custom = new Set(this.#crds?.all().map(({ definition }) => definition.group));
+    await this.#openApi.refresh((group) => custom.has(group));
+    await this.#openApi.read(CRD_TYPE, -Infinity);
+  }
+
+  readonly lookup = (type: TypeName): Kind | undefined => {
+    const published = this.#openApi.cached(type);
+    if (published?.source === 'builtin') return published;
+    const crd = this.#crds?.find(type);
+    if (crd === undefined) return published && this.#aggregated.has(published) ? published : undefined;
+    // While the watch is down, even a clean verdict has to come from the API server.
+    return this.#crds?.watch.healthy ? this.#open(crd) : undefined;
+  };
+
+  readonly reread = async (type: TypeName, since = performance.now()): Promise<Kind | undefined> => {
+    try {
+      const mayBeCustom = type.group.includes('.') && this.#openApi.cached(type)?.source !== 'builtin';
+      const crd = mayBeCustom ? await this.#readCrd(type, since) : 'absent';
+      if (crd !== 'absent') {
+        if (this.#openApi.cached(CRD_TYPE) === undefined) await this.#openApi.read(CRD_TYPE, since);
+        return crd && this.#open(crd);
+      }
+      const published = await this.#openApi.read(type, since);
+      if (published !== undefined) this.#aggregated.add(published);
+      return published;
+    } catch (error) {
+      if (!(error instanceof UnavailableError)) throw error;
+      throw new UnavailableError(`its schema cannot be read: ${error.message}`);
+    }
+  };
+
+  /** `absent` is a served kind with no CRD. */
+  async #readCrd(type: TypeName, since: number): Promise<LiveCrd | 'absent' | undefined> {
+    const known = this.#crds?.find(type);
+    const current = known && (await this.#readNamed(known.name, known, since));
+    if (current !== undefined && current !== 'absent' && current.definition.kind === type.kind)
+      return current;
+    const plural = await this.#discoverPlural(type, since);
+    return plural === undefined ? undefined : this.#readNamed(`${plural}.${type.group}`, undefined, since);
+  }
+
+  #readNamed(
+    name: string,
+    known: LiveCrd | undefined,
+    since: number,
+  ): Promise<LiveCrd | 'absent' | undefined> {
+    const path = `${CRDS_PATH}/${name}`;
+    return this.#share(path, since, async () => {
+      if (known !== undefined) {
+        const metadata = await this.#api.find(path, { partial: 'PartialObjectMetadata' });
+        if (metadata !== undefined && revisionOf(metadata) === known.revision) return known;
+      }
+      const crd = await this.#api.find(path);
+      if (isObject(crd)) return toLiveCrd(crd, known);
+      return 'absent';
+    });
+  }
+
+  // Starting from the list of groups keeps made-up kinds from costing a request each.
+  async #discoverPlural({ group, kind }: TypeName, since: number): Promise<string | undefined> {
+    const groups = await this.#share('/apis', since, () => discoverGroups(this.#api));
+    for (const version of groups.get(group) ?? []) {
+      const resources = await this.#share(`/apis/${group}/${version}`, since, () =>
+        discoverResources(this.#api, group, version),
+      );
+      const resource = resources.find((candidate) => candidate.kind === kind);
+      if (resource !== undefined) return resource.plural;
+    }
+    return undefined;
+  }
+
+  #open(crd: LiveCrd): Kind | undefined {
+    const builtin = this.#openApi.cached(CRD_TYPE);
+    if (builtin === undefined) return undefined;
+    if (crd.kind?.components !== builtin.components) {
+      crd.kind = openKind(crd.definition, builtin.components, `${crd.revision}/${builtin.revision ?? ''}`);
+    }
+    return crd.kind;
+  }
+}
+
+/** For one run of the CLI: each schema is read when it is first needed, and once. */
+export async function clusterSchemas(api: Api): Promise<SchemaSource> {
+  const schemas = new LiveSchemas(api, sharedReads());
+  const lookup = (type: TypeName): Promise<Kind | undefined> => schemas.reread(type, -Infinity);
+  // An unreachable cluster is one failure, not one for each object.
+  await api.call('/apis');
+  return { lookup };
+}

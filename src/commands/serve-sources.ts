@@ -1,0 +1,83 @@
+import type { Logger } from 'pino';
+import type { Decision } from '../admission/decision.js';
+import type { Gate } from '../admission/gate.js';
+import type { AdmissionRequest } from '../admission/review.js';
+import { connect } from '../cluster/api.js';
+import { CrdCache } from '../cluster/crds.js';
+import { eventRecorder } from '../cluster/events.js';
+import { LiveSchemas } from '../cluster/live-schemas.js';
+import { namespaceModes } from '../cluster/namespace-modes.js';
+import { repeat } from '../cluster/repeat.js';
+import { sharedReads } from '../cluster/shared-reads.js';
+import { startUpkeep } from '../cluster/upkeep.js';
+import { locationOf } from '../report/report.js';
+import { bundledSchemas } from '../schema/bundled.js';
+import { withCrds } from '../schema/crd.js';
+import type { Metrics } from '../server/metrics.js';
+import type { KeyPair } from '../tls/key-pair.js';
+import { InputError } from './files.js';
+import { loadCrds } from './load-crds.js';
+import type { ServeOptions } from './options.js';
+
+/** Where `serve` gets its schemas and modes. */
+export interface Sources extends Pick<Gate, 'schemas' | 'modes'> {
+  synced: Promise<unknown>;
+  recordEvent?: (request: AdmissionRequest, decision: Decision) => void;
+}
+
+export interface Runtime {
+  log: Logger;
+  signal: AbortSignal;
+  metrics: Metrics | undefined;
+  useCertificate: (pair: KeyPair, authority?: string) => void;
+}
+
+// A review may need a few reads in a row, all within the webhook's timeout.
+const SILENCE_MS = 1500;
+const OPENAPI_REFRESH_MS = 30_000;
+
+export async function offlineSources({
+  crds: paths = [],
+  kubeVersion,
+  mode,
+}: ServeOptions): Promise<Sources> {
+  const { crds, faults } = await loadCrds(paths);
+  const [fault] = faults;
+  if (fault !== undefined)
+    throw new InputError(`${locationOf(fault.subject, fault.subject.line)}: ${fault.reason}`);
+  const schemas = await withCrds(bundledSchemas(kubeVersion), crds);
+  return { schemas, modes: { lookup: () => mode }, synced: Promise.resolve() };
+}
+
+export function liveSources(
+  options: ServeOptions,
+  { log, signal, metrics, useCertificate }: Runtime,
+): Sources {
+  const connection = { api: connect(options.kubeconfig, SILENCE_MS), log, signal };
+  const share = sharedReads();
+  const crds = new CrdCache(connection);
+  const schemas = new LiveSchemas(connection.api, share, crds);
+  const modes = namespaceModes(connection, share, options.mode);
+  const openApi = repeat(connection, 'read the OpenAPI schemas', OPENAPI_REFRESH_MS, async () => {
+    await crds.watch.synced;
+    await schemas.refresh();
+  });
+
+  const { webhookConfiguration, caSecret, dnsName: names = [] } = options;
+  const [namespace = '', secret = ''] = caSecret?.split('/') ?? [];
+  const upkeep =
+    webhookConfiguration === undefined
+      ? undefined
+      : startUpkeep(connection, {
+          webhookConfiguration,
+          crds: options.maintainObjectRules ? crds : undefined,
+          tls: caSecret === undefined ? undefined : { namespace, secret, names, use: useCertificate },
+        });
+  metrics?.watching([crds.watch, modes.watch, ...(upkeep?.watches ?? [])]);
+  return {
+    schemas,
+    modes,
+    synced: Promise.all([openApi.done, modes.watch.synced, upkeep?.done]),
+    recordEvent: eventRecorder(connection, (result) => metrics?.eventRecorded(result)),
+  };
+}
