@@ -7,7 +7,9 @@ import { startControlPlane } from './cluster/control-plane.js';
 // An entry to a line, sorted, so that a new Kubernetes version reads as a small diff.
 function format({ kinds, components }: Catalogue): string {
   const kindLines = kinds.map((kind) => JSON.stringify(kind));
-  const componentLines = Object.entries(components).map(([name, schema]) => `"${name}":${JSON.stringify(schema)}`);
+  const componentLines = Object.entries(components).map(
+    ([name, schema]) => `"${name}":${JSON.stringify(schema)}`,
+  );
   return `{"kinds":[\n${kindLines.sort().join(',\n')}\n],"components":{\n${componentLines.sort().join(',\n')}\n}}\n`;
 }
 
