@@ -33,14 +33,14 @@ export const wrongType: Rule = {
 
 function describe(types: number): string {
   let shown = types & TYPES.number ? types & ~TYPES.integer : types;
-  // Bytes may be written as a list of numbers, which nobody should be told to do.
+  // The server takes a list for some strings, which nobody should be told to write.
   if (shown & TYPES.string) shown &= ~TYPES.array;
   return TYPE_NAMES.flatMap(([type, name]) => (shown & type ? [name] : [])).join(' or ');
 }
 
 function hintFor(value: Json, { types, items }: Schema): string | undefined {
   if (value === null) return 'remove the empty item';
-  if (typeof value !== 'object' && types & TYPES.string) return 'put it in quotes';
+  if (types & TYPES.string) return typeof value === 'object' ? undefined : 'put it in quotes';
   if (items !== undefined && items.types & typeOf(value)) return 'start each item with "- "';
   if (typeof value !== 'string') return undefined;
   const readsAsNumber = types & TYPES.integer && /^-?\d+$/.test(value);

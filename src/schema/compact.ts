@@ -83,6 +83,7 @@ export function compactSchema(
       neverPruned || inheritsUnknown || raw['x-kubernetes-preserve-unknown-fields'] === true;
     if (keepsUnknown || isOpaque(schema, source)) schema.keepsUnknown = true;
     if (raw.items !== undefined) schema.items = compact(raw.items, keepsUnknown, depth + 1);
+    else if (types & TYPES.array && source === 'crd') schema.items = { keepsUnknown };
     if (raw['x-kubernetes-embedded-resource'] === true) schema.resource = true;
     if (raw.nullable === true) schema.nullable = true;
     if (hasDefault(raw, source)) schema.default = raw.default;
@@ -112,8 +113,9 @@ function typesOf(raw: JsonObject, source: KindSource): number {
     );
   }
   if (raw.type === 'number') return TYPES.integer | TYPES.number;
-  // Go reads bytes from a list of numbers as well as from base64.
-  if (raw.format === 'byte' && source !== 'crd') return TYPES.string | TYPES.array;
+  // Go reads bytes from a list of numbers too, and CRD validation lets a list pass for any formatted string.
+  const takesList = source === 'crd' ? raw.format !== undefined : raw.format === 'byte';
+  if (raw.type === 'string' && takesList) return TYPES.string | TYPES.array;
   return typeof raw.type === 'string' && Object.hasOwn(TYPES, raw.type)
     ? TYPES[raw.type as keyof typeof TYPES]
     : 0;
