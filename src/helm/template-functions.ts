@@ -16,6 +16,8 @@ export function applyFunction(name: string, args: Arguments): Meaning[] {
   // The result may be a string that is not known here, so it must not pass for one of the literals.
   if (PASSES_ON.test(name)) return withoutLiterals(union(args));
   if (MERGES.test(name)) return store(first, union(rest), args);
+  const literals = args.map(literalOf);
+  if (name === 'print' && !literals.includes(undefined)) return [literals.join('')];
   switch (name) {
     case 'index':
     case 'get':

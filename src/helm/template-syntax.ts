@@ -22,7 +22,7 @@ export interface Statement {
 export class TemplateSyntaxError extends Error {}
 
 const TOKEN =
-  /\s*(-?\}\}|"(?:[^"\\\n]|\\.)*"|`[^`]*`|'(?:[^'\\\n]|\\.)*'|:=|[=|(,]|\)[.\p{L}\d_]*|[^\s"`'=:|(),}]+)/uy;
+  /\s*(-?\}\}|"(?:[^"\\\n]|\\.)*"|`[^`]*`|'(?:[^'\\\n]|\\.)*'|:=|[=|(,]|\)[.\p{L}\d_]*|\p{L}[\p{L}\d_]*|[^\s"`'=:|(),}]+)/uy;
 const ACTION_START = /\{\{(?:-\s)?\s*(\/\*)?/g;
 const MAX_NESTING = 200;
 

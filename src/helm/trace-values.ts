@@ -13,6 +13,7 @@ import { mark, newUsage, select, union, type Meaning, type Usage } from './value
 
 type Variables = Map<string, Meaning[]>;
 
+const DOCUMENTATION = /(^|\/)(README|UPGRAD|CHANGELOG)[^/]*$/;
 const MAX_STEPS = 500_000;
 const MAX_TEMPLATE_BYTES = 8 * 1024 * 1024;
 
@@ -35,7 +36,15 @@ export function traceValues(release: Release): Usage | undefined {
 class Trace {
   readonly #release: Release;
   readonly #values = newUsage();
-  readonly #root: Meaning[] = [{ entries: new Map([['Values', [this.#values]]]) }];
+  readonly #root: Meaning[] = [
+    {
+      entries: new Map<string, Meaning[]>([
+        ['Values', [this.#values]],
+        // So that `include (print .Template.BasePath "/a.yaml")` finds the file under its name in the record.
+        ['Template', [{ entries: new Map([['BasePath', ['templates']]]) }]],
+      ]),
+    },
+  ];
   readonly #defines = new Map<string, Statement[][]>();
   readonly #running = new Set<Statement[]>();
   readonly #ranWith = new Map<Statement[], Set<Meaning>>();
@@ -49,7 +58,11 @@ class Trace {
 
   run(): Usage {
     const { chart, config } = this.#release;
-    const files = (chart?.templates ?? []).map(({ data }) => parseTemplate(textOf(data), this.#defines));
+    const files = (chart?.templates ?? []).map(({ name, data }) => {
+      const file = parseTemplate(textOf(data), this.#defines);
+      this.#defines.set(name, [file]);
+      return file;
+    });
     for (const file of files) this.#runTemplate(file, this.#root);
 
     // `tpl` renders text from the values or the chart's files, and which text is not known.
@@ -57,7 +70,7 @@ class Trace {
     const texts = [
       ...stringsIn(config),
       ...stringsIn(chart?.values),
-      ...(chart?.files ?? []).map(({ data }) => textOf(data)),
+      ...(chart?.files ?? []).filter(({ name }) => !DOCUMENTATION.test(name)).map(({ data }) => textOf(data)),
     ];
     for (const text of texts.filter(
       (candidate) => candidate.includes('{{') && candidate.includes('Values'),
@@ -67,7 +80,7 @@ class Trace {
     return this.#values;
   }
 
-  // A README or an alert rule has braces too. Keep what can be read of it.
+  // A dashboard or an alert rule has braces too. Keep what can be read of it.
   #parseLeniently(text: string): Statement[][] {
     const attempt = (source: string): Statement[] | undefined => {
       try {

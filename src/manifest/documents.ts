@@ -17,13 +17,14 @@ interface Chunk {
 }
 
 const SEPARATOR = '---';
-const PREAMBLE_LINE = /[ \t\uFEFF]*(?:[#%][^\n]*)?\r?(?:\n|$)/y;
+const PREAMBLE_LINE = /[ \t]*(?:[#%][^\n]*)?\r?(?:\n|$)/y;
 const SOURCE_COMMENT = '# Source: ';
 
 /** Reads a YAML or JSON stream one document at a time. A broken document does not hide the others. */
 export function* readDocuments(text: string, options: ReadOptions = {}): Generator<Document> {
   let template = options.template;
-  for (const chunk of splitDocuments(text)) {
+  // Files joined with `cat` keep their byte order marks.
+  for (const chunk of splitDocuments(text.includes('\uFEFF') ? text.replace(/^\uFEFF/gm, '') : text)) {
     const preamble = readPreamble(chunk.text);
     // Helm names a file of crds/ once, however many documents it holds.
     template = preamble.template ?? (template?.includes('/crds/') ? template : options.template);

@@ -1,6 +1,7 @@
 import { dump } from 'js-yaml';
 import type { Configuration, Exemption } from '../check/configuration.js';
 import { exactPattern } from '../check/exemptions.js';
+import { inertLines } from './inert.js';
 import type { Report } from './report.js';
 
 /**
@@ -31,5 +32,5 @@ export function formatExemptions({ results }: Report, current: Configuration, to
     exemptions: [...(current.exemptions ?? []), ...added.values()],
   };
   // Helm reads `1e3` and `1_000` as numbers, which js-yaml would leave bare.
-  return dump(values, { skipInvalid: true, lineWidth: -1, forceQuotes: true, quotingType: '"' });
+  return inertLines(dump(values, { skipInvalid: true, lineWidth: -1, forceQuotes: true, quotingType: '"' }));
 }

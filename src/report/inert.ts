@@ -12,7 +12,11 @@ export function inert(text: string): string {
   return text.replace(ACTIVE, escape);
 }
 
-/** JSON that parses to the same data and is safe to print. JSON.stringify alone lets C1 and bidi controls by. */
+/** For JSON or YAML with all strings in double quotes. It parses to the same data, and is safe to print. */
+export function inertLines(text: string): string {
+  return text.replace(ACTIVE, (found) => (found === '\n' ? found : escape(found)));
+}
+
 export function inertJson(data: unknown): string {
-  return `${JSON.stringify(data, null, 2).replace(ACTIVE, (found) => (found === '\n' ? found : escape(found)))}\n`;
+  return inertLines(`${JSON.stringify(data, null, 2)}\n`);
 }

@@ -57,7 +57,10 @@ export function describePlace({ parent, shared }: RightfulPlace, path: Path): st
     const up = levels === 1 ? 'one level up' : `${levels} levels up`;
     return `it belongs ${up}, under "${routeOf(parent.slice(parent.findLastIndex(isKey)))}"`;
   }
-  return `it belongs under "${routeOf(levels === 0 ? parent.slice(shared) : parent)}"`;
+  const isBelow = shared === path.length - 1;
+  return isBelow
+    ? `it belongs under "${routeOf(parent.slice(shared))}"`
+    : `it belongs at "${routeOf(parent)}"`;
 }
 
 function ancestorsOf(root: Schema, object: JsonObject, path: Path): Candidate[] {

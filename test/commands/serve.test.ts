@@ -1,0 +1,127 @@
+import { once } from 'node:events';
+import { request } from 'node:https';
+import { setTimeout as sleep } from 'node:timers/promises';
+import t from 'tap';
+import { fieldgate, memoryMib, startServer } from '../../tools/cluster/fieldgate.js';
+import { send } from '../../tools/cluster/https.js';
+import { recordOf, releaseOf, reviewOf } from '../../tools/releases.js';
+import { BAD_RECORDS } from '../support/bad-records.js';
+import { applied, crd, objectOf, service, stream, text, widget } from '../support/samples.js';
+
+const CHART_MEMORY_LIMIT_MIB = 768;
+const releaseReview = (namespace, ...documents) =>
+  reviewOf(recordOf(releaseOf(stream(...documents), { namespace })));
+
+t.test('offline, with CRDs from a file', async (t) => {
+  const folder = t.testdir({ 'crds.yaml': stream(crd({ v1: objectOf({ size: text }) })) });
+  const server = await startServer(folder, ['--offline', `--crds=${folder}/crds.yaml`]);
+  t.teardown(() => server.stop());
+
+  t.test('a denial is a 403 and one line in the log', async (t) => {
+    const review = releaseReview('shop', widget({ sise: 'a' }));
+    const message =
+      'release shop (chart web 1.4.0): 1 error, nothing was applied\n  Widget one\n    spec.sise: undeclared field; did you mean "size"?';
+    t.same(await server.review(review), {
+      uid: review.request.uid,
+      allowed: false,
+      status: { code: 403, reason: 'Forbidden', message },
+    });
+    await sleep(100);
+    const lines = server.output.stdout
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line))
+      .filter(({ msg }) => msg === 'denied');
+    t.match(lines, [
+      { level: 'info', namespace: 'shop', user: 'deployer', origin: 'release', detail: message },
+    ]);
+    t.equal(lines.length, 1);
+  });
+
+  t.test("a release's own CRD does not outlast its review", async (t) => {
+    const own = crd({ v1: objectOf({ colour: text }) });
+    t.equal((await server.review(releaseReview('shop', own, widget({ colour: 'a' })))).allowed, true);
+    t.equal((await server.review(releaseReview('shop', widget({ colour: 'a' })))).allowed, false);
+  });
+
+  for (const [story, [make, answer]] of Object.entries(BAD_RECORDS)) {
+    t.test(`${story}, 20 at once, is refused by name while another namespace is served`, async (t) => {
+      const body = JSON.stringify(reviewOf(make('hostile')));
+      const flood = Array.from({ length: 20 }, () => server.post(body, '?timeout=30s'));
+      await Promise.race(flood);
+      t.equal((await server.review(releaseReview('other', service({ someFake: 1 })))).allowed, false);
+      const answers = new Set(
+        (await Promise.all(flood)).map(
+          ({ json }) => json.response.status?.message ?? json.response.warnings[0],
+        ),
+      );
+      t.equal(answers.size, 1);
+      t.match([...answers][0], answer);
+    });
+  }
+
+  t.test(
+    'all of that fits under the memory limit of the chart',
+    { skip: process.platform !== 'linux' },
+    async (t) => {
+      const peak = memoryMib(server, 'VmHWM');
+      t.ok(peak < CHART_MEMORY_LIMIT_MIB, `${Math.round(peak)} MiB at the peak`);
+    },
+  );
+
+  t.test('a record that runs out of time is unchecked, and the next is checked', async (t) => {
+    const { json } = await server.post(
+      reviewOf(BAD_RECORDS['five million list items'][0]('slow')),
+      '?timeout=0.01s',
+    );
+    t.match(json.response, {
+      allowed: true,
+      warnings: ['not checked: there was no verdict before the timeout'],
+    });
+    t.equal((await server.review(releaseReview('slow', service({ someFake: 1 })))).allowed, false);
+  });
+});
+
+t.test('at SIGTERM it turns unready and finishes the request in progress', async (t) => {
+  const server = await startServer(t.testdir(), ['--offline', '--shutdown-delay=1']);
+  const body = JSON.stringify(reviewOf(applied(service({ someFake: 1 }))));
+  const slow = request(`${server.url}/validate`, {
+    method: 'POST',
+    ca: server.ca,
+    headers: { 'content-type': 'application/json' },
+  });
+  slow.write(body.slice(0, 10));
+  await sleep(200);
+  const ended = server.stop();
+  await sleep(200);
+  t.match(await send(`${server.url}/readyz`, { ca: server.ca }), { status: 503, text: 'draining' });
+  await sleep(1200);
+  slow.end(body.slice(10));
+  const [response] = await once(slow, 'response');
+  t.match(response.resume(), { statusCode: 200, headers: { connection: 'close' } });
+  t.equal((await ended).code, 0);
+});
+
+t.test('bad flags and files stop the start, and name the cause', async (t) => {
+  const cwd = t.testdir({
+    'config.yaml': 'exemption: []',
+    'junk.pem': 'junk',
+    kubeconfig: 'token: "unclosed',
+  });
+  const refusals = {
+    '--offline --config=config.yaml': 'config.yaml: exemption: unknown key; did you mean "exemptions"?',
+    '--offline --crds=none': 'none: no such file or directory',
+    '--offline --tls-cert-file=junk.pem': '--tls-cert-file and --tls-key-file go together',
+    '--offline --tls-cert-file=junk.pem --tls-key-file=junk.pem':
+      'junk.pem and junk.pem are not a PEM certificate and its key',
+    '--kubeconfig=kubeconfig': 'cannot read kubeconfig: not a valid kubeconfig',
+    '--crds=.': '--crds needs --offline',
+  };
+  for (const [args, cause] of Object.entries(refusals)) {
+    t.same(await fieldgate(['serve', '--port=0', ...args.split(' ')], { cwd }), {
+      code: 2,
+      stdout: '',
+      stderr: `fieldgate: ${cause}\n`,
+    });
+  }
+});

@@ -1,0 +1,159 @@
+import fc from 'fast-check';
+import { dump } from 'js-yaml';
+import t from 'tap';
+import { readDocuments } from '../../src/manifest/documents.js';
+import { parseYaml } from '../../src/manifest/yaml.js';
+import { SEED } from '../support/random.js';
+
+const head = 'apiVersion: v1\nkind: Pod\n';
+const read = (text, options?) => [...readDocuments(text, options)];
+const outcomes = (text) =>
+  read(text).map(
+    (d) => `${d.place.line} ${d.status === 'manifest' ? d.type.kind : `${d.status}: ${d.reason}`}`,
+  );
+
+t.test('scalars are read as Helm and kubectl read them', async (t) => {
+  const scalars = [
+    ['yes', true],
+    ['On', true],
+    ['N', false],
+    ['off', false],
+    ['yEs', 'yEs'],
+    ['~', null],
+    ['NULL', null],
+    ['0644', 420],
+    ['0o17', 15],
+    ['089', 89],
+    ['0x1F', 31],
+    ['0b11', 3],
+    ['1_000', 1000],
+    ['-0', 0],
+    ['+1', 1],
+    ['1e3', 1000],
+    ['.5', 0.5],
+    ['1.', 1],
+    ['12345e678', '12345e678'],
+    ['0xffffffffffffffffff', '0xffffffffffffffffff'],
+    ['1.2.3', '1.2.3'],
+    ['12:30', '12:30'],
+    ['2024-05-01', '2024-05-01'],
+    ['/1', '/1'],
+    ['=', '='],
+    ['100m', '100m'],
+    ['"yes"', 'yes'],
+    ['!!str 1', '1'],
+    ['!!int "1"', 1],
+    ['!!binary dGV4dA==', 'dGV4dA=='],
+    ['!custom 1', '1'],
+  ];
+  for (const [text, value] of scalars) t.strictSame(parseYaml(`a: ${text}`).value.a, value, text);
+});
+
+t.test('a file as people save it reads like a clean one', async (t) => {
+  const clean = `${head}---\n${head}`;
+  const variants = {
+    CRLF: clean.replaceAll('\n', '\r\n'),
+    'a BOM': `\uFEFF${clean}`,
+    'a BOM before each document': `\uFEFF${head}---\n\uFEFF${head}`,
+    'a BOM before a separator': `\uFEFF---\n${head}\uFEFF---\n${head}`,
+    'comments and empty documents': `# a\n---\n\n--- # b\n${clean}---\nnull\n---`,
+    'a directive and end markers': `%YAML 1.1\n---\n${head}...\n---\n${head}...\n`,
+    'content on the separator line': `${head}---${head}`,
+    'JSON with tabs':
+      '{\n\t"apiVersion": "v1",\n\t"kind": "List",\n\t"items": [\n\t\t{"apiVersion":"v1","kind":"Pod"},\n\t\t{"apiVersion":"v1","kind":"Pod"}\n\t]\n}',
+    'a typed list': 'apiVersion: v1\nkind: PodList\nitems: [{}, {}]',
+  };
+  const pod = { apiVersion: 'v1', kind: 'Pod' };
+  for (const [name, text] of Object.entries(variants))
+    t.same(
+      read(text).map((d) => d.object ?? d.reason),
+      [pod, pod],
+      name,
+    );
+});
+
+t.test('a broken document gives its line and cause, and hides no other', async (t) => {
+  t.same(
+    outcomes(
+      `${head}---\n${head}a:\n\tb: 1\n---\nkind: Pod\nmetadata: {}\n---\nkind: Deployment\n---\n- ${JSON.stringify({ apiVersion: 'v1', kind: 'Pod' })}\n---\na: {{ x }\n---\n${head}`,
+    ),
+    [
+      '1 Pod',
+      '7 unreadable: not valid YAML: a tab is used for indentation',
+      '9 unreadable: the object has no apiVersion',
+      '12 other: not a Kubernetes object: it has no apiVersion and kind',
+      '14 unreadable: a bare list of objects; wrap it in "kind: List"',
+      '17 unreadable: not valid YAML: a quote or bracket is never closed; if this is a template, check its rendered output',
+      '18 Pod',
+    ],
+  );
+});
+
+t.test('an alias that holds itself is refused', async (t) => {
+  t.match(read(`${head}a: &a [*a]`), [{ status: 'limit' }]);
+});
+
+t.test('a path has its line, and a document its template', async (t) => {
+  const [, { lineOf, place }] = read(
+    `${head}---\n# Source: web/templates/pod.yaml\n${head}list:\n  -\n  - a: 1\n    b:\n      c: {d, e: 1}\n  - x\nlast: 1`,
+  );
+  t.same(place, { file: undefined, line: 5, template: 'web/templates/pod.yaml' });
+  t.same(
+    [
+      ['list'],
+      ['list', 1, 'a'],
+      ['list', 1, 'b', 'c', 'e'],
+      ['list', 2],
+      ['last'],
+      ['list', 1, 'b', 'none'],
+    ].map(lineOf),
+    [7, 9, 11, 12, 13, 10],
+  );
+});
+
+t.test('repeated keys are found, per list item, and a merge is not one', async (t) => {
+  const documents = read(
+    'apiVersion: v1\nkind: List\nitems:\n- &a {apiVersion: v1, kind: Pod, x: 1}\n- {<<: *a, x: 2, z: [{k: 1, k: 2}]}',
+  );
+  t.same(
+    documents.map(({ repeatedKeys }) => repeatedKeys),
+    [[], [['z', 0, 'k']]],
+  );
+});
+
+t.test('any data survives being written as JSON or YAML and read back', async (t) => {
+  const plainKeys = (_, value) =>
+    value?.constructor === Object
+      ? Object.fromEntries(Object.entries(value).map(([key, child]) => [`k${key}`, child]))
+      : value;
+  const property = fc.property(fc.jsonValue(), (value) => {
+    const object = { apiVersion: 'v1', kind: 'Pod', spec: JSON.parse(JSON.stringify(value), plainKeys) };
+    const texts = [JSON.stringify(object, null, 2), dump(object, { forceQuotes: true })];
+    return texts.every((text) => JSON.stringify(read(text)[0].object) === JSON.stringify(object));
+  });
+  t.doesNotThrow(() => fc.assert(property, { seed: SEED, numRuns: 500 }));
+});
+
+t.test('any text gives documents, with no exception and no quotation', async (t) => {
+  const tokens = [
+    ...'\n\n\n  :-[]{},&*!|>#?"\'%\t\0',
+    '---',
+    ': ',
+    '- ',
+    '<<: ',
+    '...',
+    head,
+    'SECRET',
+    'a: 1\n',
+    'items',
+    'List',
+  ];
+  const property = fc.property(
+    fc.array(fc.constantFrom(...tokens), { maxLength: 30, size: 'max' }),
+    (parts) =>
+      read(parts.join('')).every((d) =>
+        d.status === 'manifest' ? d.lineOf(['a', 0]) > 0 : !d.reason.includes('SECRET'),
+      ),
+  );
+  t.doesNotThrow(() => fc.assert(property, { seed: SEED, numRuns: 20_000 }));
+});

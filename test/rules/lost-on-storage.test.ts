@@ -1,0 +1,29 @@
+import t from 'tap';
+import { check } from '../support/check.js';
+import { crd, objectOf, text, widget } from '../support/samples.js';
+
+const entries = (item) => ({ type: 'array', items: objectOf(item) });
+const versions = {
+  v1: objectOf({
+    file: text,
+    mode: { ...text, default: 'fast' },
+    retry: objectOf({ times: { type: 'integer', default: 3 } }, { default: {} }),
+    entries: entries({ name: text, old: text }),
+  }),
+  v2: objectOf({ files: text, entries: entries({ name: text }) }),
+};
+const lost = (path) => `error ${path}: lost on storage, since the storage version v2 does not declare it`;
+
+t.test('a field that the storage version lacks is an error, unless a webhook converts it', async (t) => {
+  const object = widget({ file: 'a', mode: 'slow' });
+  t.same(await check([crd(versions), object]), [`${lost('spec.file')}; v2 has "files"`, lost('spec.mode')]);
+  t.same(await check([crd(versions, 'Widget', { conversion: { strategy: 'Webhook' } }), object]), []);
+});
+
+t.test('nulls, defaults and unchanged values are passed over', async (t) => {
+  t.same(await check([crd(versions), widget({ file: null, mode: 'fast', retry: { times: 3 } })]), []);
+  const previous = widget({ entries: [{ old: 'a' }] });
+  t.same(await check([crd(versions), widget({ entries: [{ old: 'new' }, { old: 'a' }] })], { previous }), [
+    lost('spec.entries[0].old'),
+  ]);
+});
