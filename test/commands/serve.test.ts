@@ -5,7 +5,7 @@ import t from 'tap';
 import { fieldgate, memoryMib, startServer } from '../../tools/cluster/fieldgate.js';
 import { send } from '../../tools/cluster/https.js';
 import { recordOf, releaseOf, reviewOf } from '../../tools/releases.js';
-import { BAD_RECORDS } from '../support/bad-records.js';
+import { BAD_RECORDS } from '../../tools/bad-records.js';
 import { applied, crd, objectOf, service, stream, text, widget } from '../support/samples.js';
 
 const CHART_MEMORY_LIMIT_MIB = 768;

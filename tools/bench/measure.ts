@@ -1,0 +1,78 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { run, succeed } from '../cluster/processes.js';
+
+export function median(values: readonly number[]): number {
+  return values.toSorted((a, b) => a - b)[values.length >> 1] ?? NaN;
+}
+
+export async function time(action: () => Promise<unknown>): Promise<number> {
+  const started = performance.now();
+  await action();
+  return performance.now() - started;
+}
+
+/** The median milliseconds of each action. They take turns, so that a slow moment hits all alike. */
+export async function race(rounds: number, ...actions: (() => Promise<unknown>)[]): Promise<number[]> {
+  const times = actions.map((): number[] => []);
+  for (let round = 0; round <= rounds; round++) {
+    for (const [index, action] of actions.entries()) times[index]?.push(await time(action));
+  }
+  // The first round warms the caches.
+  return times.map((samples) => median(samples.slice(1)));
+}
+
+export function figure(value: number | undefined): string {
+  return value === undefined ? '' : value.toLocaleString('en-US', { maximumSignificantDigits: 3 });
+}
+
+export function row(work: string, ...figures: string[]): void {
+  console.log(`| ${[work, ...figures].join(' | ')} |`);
+}
+
+export function expect(isRight: boolean, what: string): void {
+  if (!isRight) throw new Error(`wrong result, so not timed: ${what}`);
+}
+
+export interface Load {
+  requests: number;
+  perSecond: number;
+  p99Ms: number;
+}
+
+// The requests are made once, so that wrk needs little of the CPU.
+const SCRIPT = `
+local requests, turn = {}, 0
+function init(args)
+  for body in io.lines(args[1]) do
+    requests[#requests + 1] = wrk.format("POST", nil, {["Content-Type"] = "application/json"}, body)
+  end
+end
+function request()
+  turn = turn % #requests + 1
+  return requests[turn]
+end
+function done(summary, latency)
+  local e = summary.errors
+  print("result", summary.requests, summary.duration, latency:percentile(99), e.connect + e.read + e.write + e.status + e.timeout)
+end
+`;
+
+/** Posts the bodies in a loop over 16 TLS connections. */
+export function loadWith(
+  folder: string,
+  bodies: readonly object[],
+): (url: string, seconds: number) => Promise<Load> {
+  const [script, lines] = [join(folder, 'load.lua'), join(folder, 'bodies.jsonl')];
+  writeFileSync(script, SCRIPT);
+  writeFileSync(lines, bodies.map((body) => JSON.stringify(body)).join('\n'));
+  return async (url, seconds) => {
+    const output = await succeed(
+      run('wrk', ['-t1', '-c16', `-d${seconds}s`, '--timeout=10s', '-s', script, url, '--', lines]),
+    );
+    const [requests = 0, micros = 0, p99 = 0, errors] =
+      /result\t(.*)/.exec(output)?.[1]?.split('\t').map(Number) ?? [];
+    expect(errors === 0, `${url} failed requests`);
+    return { requests, perSecond: (requests / micros) * 1e6, p99Ms: p99 / 1000 };
+  };
+}

@@ -1,0 +1,90 @@
+import { mkdtempSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { LAST_APPLIED } from '../../src/admission/last-applied.js';
+import { valueAt } from '../../src/manifest/json.js';
+import { bundledSchemas } from '../../src/schema/bundled.js';
+import { LATEST_KUBE_VERSION } from '../../src/schema/kube-versions.js';
+import type { Schema } from '../../src/schema/schema.js';
+import type { Certificate } from '../cluster/fieldgate.js';
+import { send } from '../cluster/https.js';
+import { freePort, start, until, type Running } from '../cluster/processes.js';
+import { findProgram } from '../cluster/programs.js';
+
+export interface Peer extends Running {
+  url: string;
+}
+
+const answer = (allowed: string): string => `package system
+
+main := {
+  "apiVersion": "admission.k8s.io/v1",
+  "kind": "AdmissionReview",
+  "response": {"uid": input.request.uid, "allowed": ${allowed}},
+}
+`;
+
+// Rego has no recursion, so the schema is flattened beforehand: one lookup for each key.
+const SAME_CHECK = `${answer('count(undeclared) == 0')}
+undeclared contains path if {
+  walk(json.unmarshal(input.request.object.metadata.annotations["${LAST_APPLIED}"]), [path, value])
+  is_object(value)
+  declared := data.fields[concat(".", [step | some step in path; is_string(step)])]
+  some key, _ in value
+  not declared[key]
+}
+`;
+
+function flatten({ properties, items }: Schema, path: string[] = []): [string, object][] {
+  if (properties === undefined) return items === undefined ? [] : flatten(items, path);
+  const own = Object.fromEntries([...properties.keys()].map((key) => [key, true]));
+  return [
+    [path.join('.'), own],
+    ...[...properties].flatMap(([key, child]) => flatten(child, [...path, key])),
+  ];
+}
+
+export async function allows(url: string, ca: string, review: object): Promise<unknown> {
+  return valueAt((await send(url, { ca }, review)).json, 'response', 'allowed');
+}
+
+async function startPeer(program: string, args: (port: number) => string[], ca: string): Promise<Peer> {
+  const port = await freePort();
+  const peer = { ...start(program, args(port)), url: `https://127.0.0.1:${port}/` };
+  await until(program, () => send(peer.url, { ca }));
+  return peer;
+}
+
+export async function startOpa(
+  parent: string,
+  { ca, certFile, keyFile }: Certificate,
+  checks: boolean,
+): Promise<Peer> {
+  const folder = mkdtempSync(join(parent, 'opa-'));
+  const kind = await bundledSchemas(LATEST_KUBE_VERSION).lookup({
+    group: 'apps',
+    version: 'v1',
+    kind: 'Deployment',
+  });
+  writeFileSync(
+    join(folder, 'data.json'),
+    JSON.stringify({ fields: Object.fromEntries(flatten(kind?.schemaOf('v1') as Schema)) }),
+  );
+  writeFileSync(join(folder, 'policy.rego'), checks ? SAME_CHECK : answer('true'));
+  const flags = [
+    '--server',
+    '--skip-version-check',
+    '--log-level=error',
+    `--tls-cert-file=${certFile}`,
+    `--tls-private-key-file=${keyFile}`,
+  ];
+  return startPeer(
+    await findProgram('opa'),
+    (port) => ['run', ...flags, `--addr=127.0.0.1:${port}`, folder],
+    ca,
+  );
+}
+
+export function startBareRoute({ ca, certFile, keyFile }: Certificate): Promise<Peer> {
+  const script = new URL('bare-route.ts', import.meta.url).pathname;
+  return startPeer(process.execPath, (port) => ['--import=tsx', script, String(port), certFile, keyFile], ca);
+}
