@@ -1,16 +1,63 @@
-// Builds dist/: a few files that load fast, with the bundled schemas beside them.
-import { cpSync, rmSync } from 'node:fs';
-import { build } from 'esbuild';
+// Builds dist/. It is CommonJS, which Node starts a third sooner than ES modules.
+import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { build, type BuildOptions } from 'esbuild';
+
+// Loaded as published, these take 0.8 s and 100 MB, nearly all for code that fieldgate never calls.
+// Each is cut down to what is used. They stay in `dependencies`, so that audits see them.
+const TRIMMED = [
+  { from: '@kubernetes/client-node/dist/config.js', names: '{ KubeConfig }', file: 'client-node.js' },
+  { from: '@peculiar/x509', names: '*', file: 'x509.js' },
+];
+
+const shared = { bundle: true, format: 'cjs', platform: 'node', target: 'node20' } satisfies BuildOptions;
 
 rmSync('dist', { recursive: true, force: true });
 await build({
+  ...shared,
   entryPoints: { main: 'src/main.ts', 'record-worker': 'src/server/record-worker.ts' },
   outdir: 'dist',
-  bundle: true,
-  splitting: true,
   packages: 'external',
-  format: 'esm',
-  platform: 'node',
-  target: 'node20',
+  supported: { 'dynamic-import': false },
+  define: { 'import.meta.filename': '__filename', 'import.meta.dirname': '__dirname' },
+  plugins: [
+    {
+      name: 'trimmed',
+      setup: (builder) =>
+        builder.onResolve({ filter: /^@/ }, ({ path }) => {
+          const file = TRIMMED.find(({ from }) => from === path)?.file;
+          return file === undefined ? undefined : { path: `./${file}`, external: true };
+        }),
+    },
+  ],
 });
+
+const included = new Set<string>();
+for (const { from, names, file } of TRIMMED) {
+  const stdin = { contents: `export ${names} from '${from}';`, resolveDir: '.' };
+  const { metafile } = await build({
+    ...shared,
+    stdin,
+    outfile: join('dist', file),
+    minifyWhitespace: true,
+    metafile: true,
+  });
+  for (const input of Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs))) {
+    const folder = /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0];
+    if (folder !== undefined) included.add(folder);
+  }
+}
+const licences = [...included].sort().map((folder) => {
+  const { name, version, license } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8')) as Record<
+    string,
+    string
+  >;
+  const texts = readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
+  return [
+    [name, version, license].join(' '),
+    ...texts.map((file) => readFileSync(join(folder, file), 'utf8')),
+  ].join('\n\n');
+});
+writeFileSync('dist/THIRD-PARTY-LICENSES.txt', licences.join('\n\n'));
+writeFileSync('dist/package.json', '{ "type": "commonjs" }\n');
 cpSync('src/schema/builtin', 'dist/builtin', { recursive: true });

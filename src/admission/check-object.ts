@@ -1,6 +1,5 @@
 import { checkDocuments } from '../check/check-documents.js';
 import type { Context } from '../check/context.js';
-import { afterValidation } from '../check/policy.js';
 import { exemptOf, findingsOf, toVerdict, type Subject, type Verdict } from '../check/verdict.js';
 import { stringAt, type JsonObject } from '../manifest/json.js';
 import type { Document, Manifest } from '../manifest/manifest.js';
@@ -20,16 +19,33 @@ export function helmReleaseOf(object: JsonObject): string | undefined {
   return stringAt(object, 'metadata', 'annotations', 'meta.helm.sh/release-name');
 }
 
-export async function checkObject(views: Views, schemas: SchemaSource, given: Context): Promise<Verdict[]> {
-  const { subject, object, written, itself, warnOnly } = views;
-  const context = { ...given, policy: afterValidation(given.policy), release: helmReleaseOf(object) };
-  const [[first] = [], [second] = []] = await Promise.all([
-    written && checkDocuments([written], schemas, { ...context, warnOnly: warnOnly?.written }),
-    itself && checkDocuments([itself], schemas, { ...context, warnOnly: warnOnly?.itself, decoded: true }),
-  ]);
-  return merge(first, second).map((verdict) =>
-    verdict.subject.kind === undefined ? { ...verdict, subject } : verdict,
-  );
+export async function checkObject(
+  { subject, object, written, itself, warnOnly }: Views,
+  schemas: SchemaSource,
+  { policy, requester, previous }: Pick<Context, 'policy' | 'requester' | 'previous'>,
+): Promise<Verdict[]> {
+  const { namespace } = subject;
+  const release = helmReleaseOf(object);
+  const check = async (
+    document: Document,
+    decoded: boolean,
+    warns?: boolean,
+  ): Promise<Verdict | undefined> => {
+    const context = {
+      policy,
+      requester,
+      previous,
+      namespace,
+      release,
+      validated: true,
+      decoded,
+      warnOnly: warns,
+    };
+    const [verdict] = await checkDocuments([document], schemas, context);
+    return verdict && document.status !== 'manifest' ? { ...verdict, subject } : verdict;
+  };
+  const second = itself && check(itself, true, warnOnly?.itself);
+  return merge(written && (await check(written, false, warnOnly?.written)), second && (await second));
 }
 
 // Both views can show one mistake, or lack one schema.

@@ -33,7 +33,7 @@ export async function reviewObject(
   const verdicts = await checkObject(
     { subject, object, written, itself, warnOnly: { written: helmWrites, itself: isHelms } },
     schemas,
-    { policy, namespace, requester: request.userInfo, previous: request.oldObject ?? undefined },
+    { policy, requester: request.userInfo, previous: request.oldObject ?? undefined },
   );
   return decide({ origin, title: nameOf(subject), namespace, mode }, verdicts, modes);
 }

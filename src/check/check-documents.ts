@@ -42,6 +42,8 @@ export async function checkDocuments(
     verdicts.push(verdict === undefined || (reread && needsConfirming(verdict)) ? document : verdict);
   }
 
+  if (verdicts.every((entry) => entry.status !== 'manifest')) return verdicts;
+
   const rewritten = new Map(
     [...rbac].map(([file, roles]) => [file, rewrittenByHook(roles, context.operation)]),
   );

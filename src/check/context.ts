@@ -17,6 +17,8 @@ export interface Context extends Write {
   release?: string;
   chart?: string;
   requester?: Requester;
+  /** The API server has validated the object already. */
+  validated?: boolean;
   /** Nothing here may deny. */
   warnOnly?: boolean;
 }

@@ -27,9 +27,9 @@ export function judge(manifest: Manifest, kind: Kind | undefined, context: Conte
   }
 }
 
-function inspect(inspection: Inspection, { policy }: Context): Found[] {
+function inspect(inspection: Inspection, { policy, validated }: Context): Found[] {
   const found: Found[] = [];
-  const rules = policy.rules.map((rule) => ({
+  const rules = (validated ? policy.rulesAfterValidation : policy.rules).map((rule) => ({
     rule,
     report: (problem: Problem) => found.push([rule, problem]),
   }));

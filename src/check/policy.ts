@@ -7,6 +7,8 @@ import { compileExemption, type CompiledExemption } from './exemptions.js';
 export interface Policy {
   /** The rules that are on, each with its configured level. */
   rules: readonly Rule[];
+  /** Those that apply to an object that the API server has validated already. */
+  rulesAfterValidation: readonly Rule[];
   exemptions: readonly CompiledExemption[];
 }
 
@@ -15,10 +17,9 @@ export function toPolicy({ rules: levels = {}, exemptions = [] }: Configuration)
     const level = levels[rule.id] ?? rule.level;
     return level === 'off' ? [] : [{ ...rule, level }];
   });
-  return { rules, exemptions: exemptions.map(compileExemption) };
-}
-
-/** For an object that the API server has validated already. */
-export function afterValidation(policy: Policy): Policy {
-  return { ...policy, rules: policy.rules.filter((rule) => rule.afterValidation) };
+  return {
+    rules,
+    rulesAfterValidation: rules.filter((rule) => rule.afterValidation),
+    exemptions: exemptions.map(compileExemption),
+  };
 }

@@ -2,7 +2,7 @@ import { stringAt, valueAt, type Json, type JsonObject } from '../manifest/json.
 import { LimitError } from '../manifest/limits.js';
 import { groupKindOf } from '../manifest/manifest.js';
 import { BrokenCrdError, defineCrd } from '../schema/crd.js';
-import type { Kind, KindDefinition } from '../schema/kind.js';
+import { packDefinition, type Kind, type KindDefinition } from '../schema/kind.js';
 import { Watch, type Connection } from './watch.js';
 
 export const CRDS_PATH = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
@@ -26,7 +26,11 @@ export function toLiveCrd(crd: JsonObject, known: LiveCrd | undefined): LiveCrd 
   const revision = revisionOf(crd);
   if (known?.revision === revision) return known;
   try {
-    return { name: stringAt(crd, 'metadata', 'name') ?? '', revision, definition: defineCrd(crd) };
+    return {
+      name: stringAt(crd, 'metadata', 'name') ?? '',
+      revision,
+      definition: packDefinition(defineCrd(crd)),
+    };
   } catch (error) {
     // Its kind goes unchecked. It must not stop the watch of the others.
     if (error instanceof BrokenCrdError || error instanceof LimitError) return undefined;

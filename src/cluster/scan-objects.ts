@@ -54,8 +54,7 @@ async function verdictsOn(
     newCrd && !servedVersions(newCrd).includes(resource.version) ? newCrd.storageVersion : undefined;
   const apiVersion = apiVersionOf(resource.group, successor ?? resource.version);
   const itself = newCrd && toManifest({ ...object, apiVersion });
-  const context = { policy: scan.policy, namespace: subject.namespace };
-  const verdicts = await checkObject({ subject, object, written, itself }, scan.schemas, context);
+  const verdicts = await checkObject({ subject, object, written, itself }, scan.schemas, scan);
   if (successor === undefined) return verdicts;
   return [
     unchecked(subject, 'no-schema', `it is stored as ${resource.version}, which the new CRD does not serve`),

@@ -85,7 +85,7 @@ function stringDemand(value: string, schema: Schema, constraints: Constraints): 
 
 function compile(pattern: string): (text: string) => boolean {
   // Loaded on first use: most runs of the CLI meet no pattern.
-  const { RE2JS, RE2JSException } = createRequire(import.meta.url)('re2js') as typeof re2js;
+  const { RE2JS, RE2JSException } = createRequire(import.meta.filename)('re2js') as typeof re2js;
   try {
     const compiled = RE2JS.compile(pattern);
     return (text) => compiled.test(text);

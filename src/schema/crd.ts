@@ -69,7 +69,7 @@ function defineVersion(version: Json, neverPruned: boolean): VersionDefinition {
   return {
     name: stringAt(version, 'name') ?? '',
     served: valueAt(version, 'served') !== false,
-    schema: JSON.stringify({ ...schema, resource: true }),
+    schema: { ...schema, resource: true },
   };
 }
 

@@ -5,8 +5,8 @@ import { linkSchema, type Schema } from './schema.js';
 export interface VersionDefinition {
   name: string;
   served: boolean;
-  /** A CompactSchema as JSON: most kinds are never used, and text takes a tenth of the memory. */
-  schema: string;
+  /** As JSON text in a packed definition. */
+  schema: CompactSchema | string;
 }
 
 /** All versions of one kind, as plain data that can cross to a worker thread. */
@@ -34,13 +34,25 @@ export function openKind(definition: KindDefinition, components: Components, rev
   const schemaOf = (version: string): Schema | undefined => {
     let schema = schemas.get(version);
     if (schema !== undefined) return schema;
-    const text = definition.versions.find(({ name }) => name === version)?.schema;
-    if (text === undefined) return undefined;
-    schema = linkSchema(JSON.parse(text) as CompactSchema, components);
+    const compact = definition.versions.find(({ name }) => name === version)?.schema;
+    if (compact === undefined) return undefined;
+    schema = linkSchema(
+      typeof compact === 'string' ? (JSON.parse(compact) as CompactSchema) : compact,
+      components,
+    );
     schemas.set(version, schema);
     return schema;
   };
   return { ...definition, components, revision, schemaOf };
+}
+
+/** For a definition that is kept for long: most kinds are never used, and text takes far less memory. */
+export function packDefinition(definition: KindDefinition): KindDefinition {
+  const versions = definition.versions.map((version) => ({
+    ...version,
+    schema: JSON.stringify(version.schema),
+  }));
+  return { ...definition, versions };
 }
 
 export function servedVersions({ versions }: KindDefinition): string[] {

@@ -32,7 +32,7 @@ export function addOpenApi(catalogue: Catalogue, document: Json, group: string, 
     );
     if (kind === undefined || !isResource) continue;
 
-    const defined = { name: version, served: true, schema: JSON.stringify({ ref: name }) };
+    const defined = { name: version, served: true, schema: { ref: name } };
     const known = catalogue.kinds.find((other) => other.group === group && other.kind === kind);
     if (known === undefined) catalogue.kinds.push({ group, kind, source, versions: [defined] });
     else known.versions.push(defined);

@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { MessageChannel } from 'node:worker_threads';
 import { Piscina } from 'piscina';
 import type { Decision } from '../admission/decision.js';
@@ -33,7 +34,7 @@ export class RecordPool {
   constructor(gate: Gate, configuration: Configuration) {
     this.#gate = gate;
     this.#workers = new Piscina({
-      filename: new URL('./record-worker.js', import.meta.url).href,
+      filename: join(import.meta.dirname, 'record-worker.js'),
       workerData: configuration,
       minThreads: 1,
       maxThreads: WORKERS,

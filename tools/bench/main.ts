@@ -26,6 +26,8 @@ if (onPath('wrk') === undefined) throw new Error('the load generator wrk is not 
 console.log(
   `${cpus().length} x ${cpus()[0]?.model ?? ''}, Node ${process.version}, corpus in ${corpusPath()}`,
 );
+// Node reads these at every start, which takes longer than a small check. Nothing on loopback needs them.
+delete process.env.NODE_EXTRA_CA_CERTS;
 process.once('SIGINT', () => process.exit(130));
 
 const cluster = await startControlPlane();

@@ -25,8 +25,8 @@ export interface Running {
 
 /** Starts a program that will not outlive this process. */
 export function start(program: string, args: readonly string[], options: RunOptions = {}): Running {
-  // The test runner's loaders would slow every Node child, and a proxy must not see loopback traffic.
-  const env = { ...process.env, NODE_OPTIONS: '', NO_PROXY: '*', ...options.env };
+  // The test runner's loaders would slow every Node child.
+  const env = { ...process.env, NODE_OPTIONS: '', ...options.env };
   const child = spawn(program, args, { env, cwd: options.cwd });
   const output: Result = { code: null, stdout: '', stderr: '' };
   child.stdout.setEncoding('utf8').on('data', (text: string) => (output.stdout += text));
