@@ -36,7 +36,7 @@ export const BAD_RECORDS: Record<string, [Make, string]> = {
   ],
   '50,000 findings': [
     withManifest(() => `${head}spec:\n${times(50_000, (n) => `  field${n}: 1\n`)}`),
-    '50000 errors, nothing was applied',
+    'at least 1000 errors, nothing was applied',
   ],
   'ten million empty maps in the values': [
     packedAs(() => gzipSync(`{"config":{"a":[${'{},'.repeat(10_000_000)}{}]}}`)),

@@ -3,6 +3,9 @@ import type { SchemaSource } from '../schema/kind.js';
 
 export const MODES = ['deny', 'audit', 'off'] as const;
 
+/** More errors than this in one object change nothing about a review, and cost everyone time. */
+export const MAX_ERRORS = 1000;
+
 export type Mode = (typeof MODES)[number];
 
 export interface ModeSource {

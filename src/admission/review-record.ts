@@ -7,7 +7,7 @@ import { isPending } from '../helm/stored-record.js';
 import { shorten } from '../manifest/path.js';
 import { joined } from '../report/phrases.js';
 import { decide, type Decision } from './decision.js';
-import type { Gate } from './gate.js';
+import { MAX_ERRORS, type Gate } from './gate.js';
 import { decideUnread, type RecordReview } from './route.js';
 
 const MAX_TITLE_LENGTH = 200;
@@ -35,6 +35,7 @@ export async function reviewRecord(
     operation,
     namespace,
     requester: review.requester,
+    maxErrors: MAX_ERRORS,
   });
   return decide({ origin: 'release', title: titleOf(release), namespace, mode }, verdicts, modes);
 }

@@ -5,7 +5,7 @@ import { chartCrds } from './chart-crds.js';
 import { checkDocuments } from './check-documents.js';
 import type { Context } from './context.js';
 import { failureOf } from './failure.js';
-import { weigh, type Found } from './findings.js';
+import { collectFindings } from './findings.js';
 import type { Verdict } from './verdict.js';
 
 /** The verdicts on a release's objects and hooks, and one on its values if they have a finding. */
@@ -34,11 +34,10 @@ function checkValues(release: Release, context: Context): Verdict {
     chart: context.chart,
     template: 'values',
   };
-  const found: Found[] = [];
   try {
-    for (const rule of context.policy.rules)
-      rule.onRelease?.((problem) => found.push([rule, problem]), release);
-    return weigh(found, subject, context);
+    return collectFindings(subject, context, undefined, (collect) => {
+      for (const rule of context.policy.rules) rule.onRelease?.((problem) => collect(rule, problem), release);
+    });
   } catch (error) {
     return failureOf(subject, error);
   }

@@ -19,6 +19,8 @@ export interface Context extends Write {
   requester?: Requester;
   /** The API server has validated the object already. */
   validated?: boolean;
+  /** Past this many errors in one object, the search stops. */
+  maxErrors?: number;
   /** Nothing here may deny. */
   warnOnly?: boolean;
 }

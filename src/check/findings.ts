@@ -4,33 +4,39 @@ import type { Context } from './context.js';
 import { exemptionTest } from './exemptions.js';
 import { toVerdict, type Finding, type Subject, type Verdict } from './verdict.js';
 
-export type Found = [Rule, Problem];
+export type Collect = (rule: Rule, problem: Problem) => void;
 
 const nothing = (): undefined => undefined;
 
-/** Gives what the rules found its level, and sets aside what is exempt. */
-export function weigh(
-  found: readonly Found[],
+class EnoughErrors extends Error {}
+
+/** Runs rules, gives what they find its level, and sets aside what is exempt. */
+export function collectFindings(
   subject: Subject,
-  { policy, requester }: Context,
-  lineOf?: (path: Path) => number,
+  { policy, requester, maxErrors = Infinity }: Context,
+  lineOf: ((path: Path) => number) | undefined,
+  search: (collect: Collect) => void,
 ): Verdict {
-  if (found.length === 0) return { status: 'clean', subject };
-  const isExempt = exemptionTest(policy.exemptions, subject, requester);
   const findings: Finding[] = [];
   const exempt: RuleId[] = [];
-  for (const [{ id: rule, level }, { path: steps, message, hint = nothing, tolerated }] of found) {
-    const path = formatPath(steps);
-    if (isExempt(rule, path)) exempt.push(rule);
-    else
-      findings.push({
-        rule,
-        level: tolerated ? 'warning' : level,
-        path,
-        message,
-        hint,
-        line: () => lineOf?.(steps),
-      });
+  let errors = 0;
+  let isExempt: ReturnType<typeof exemptionTest> | undefined;
+  try {
+    search(({ id: rule, level: configured }, { path: steps, message, hint = nothing, tolerated }) => {
+      const path = formatPath(steps);
+      isExempt ??= exemptionTest(policy.exemptions, subject, requester);
+      if (isExempt(rule, path)) {
+        exempt.push(rule);
+        return;
+      }
+      const level = tolerated ? 'warning' : configured;
+      if (level === 'error' && ++errors > maxErrors) throw new EnoughErrors();
+      findings.push({ rule, level, path, message, hint, line: () => lineOf?.(steps) });
+    });
+  } catch (error) {
+    // An error that was found stands, whatever stopped the search after it.
+    if (errors === 0) throw error;
+    return { status: 'findings', subject, findings, exempt, isPartial: true };
   }
   return toVerdict(subject, findings, exempt);
 }

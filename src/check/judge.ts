@@ -1,11 +1,11 @@
 import type { Manifest } from '../manifest/manifest.js';
-import type { Inspection, Problem } from '../rules/rule.js';
+import type { Inspection, Problem, Rule } from '../rules/rule.js';
 import { servedVersions, type Kind } from '../schema/kind.js';
 import { describeRemoval } from '../schema/removed-apis.js';
 import { walk, type Visitor } from '../schema/walk.js';
 import { subjectOf, type Context } from './context.js';
 import { failureOf } from './failure.js';
-import { weigh, type Found } from './findings.js';
+import { collectFindings, type Collect } from './findings.js';
 import { isIdleHook } from './hooks.js';
 import { unchecked, type Verdict } from './verdict.js';
 
@@ -19,19 +19,23 @@ export function judge(manifest: Manifest, kind: Kind | undefined, context: Conte
     if (kind === undefined || schema === undefined)
       return unchecked(subject, 'no-schema', whyNoSchema(manifest, kind));
 
-    const found = inspect({ manifest, kind, schema, write: context }, context);
-    if (found.length > 0) tolerate(found, manifest, kind, context);
-    return weigh(found, subject, context, manifest.lineOf);
+    return collectFindings(subject, context, manifest.lineOf, (collect) =>
+      inspect({ manifest, kind, schema, write: context }, context, collect),
+    );
   } catch (error) {
     return failureOf(subject, error);
   }
 }
 
-function inspect(inspection: Inspection, { policy, validated }: Context): Found[] {
-  const found: Found[] = [];
+function inspect(inspection: Inspection, context: Context, collect: Collect): void {
+  const { policy, validated } = context;
   const rules = (validated ? policy.rulesAfterValidation : policy.rules).map((rule) => ({
     rule,
-    report: (problem: Problem) => found.push([rule, problem]),
+    report: (problem: Problem) =>
+      collect(
+        rule,
+        isUncertain(rule, problem, inspection, context) ? { ...problem, tolerated: true } : problem,
+      ),
   }));
   const valueRules = rules.filter(({ rule }) => rule.onValue !== undefined);
   const visitor: Visitor = {
@@ -51,18 +55,22 @@ function inspect(inspection: Inspection, { policy, validated }: Context): Found[
   };
   walk(inspection.manifest.object, inspection.schema, visitor);
   for (const { rule, report } of rules) rule.onManifest?.(report, inspection);
-  return found;
 }
 
 // Only what is certain to be lost or refused may deny.
-function tolerate(found: readonly Found[], manifest: Manifest, kind: Kind, context: Context): void {
-  const { warnOnly, operation } = context;
-  const isUncertain = warnOnly === true || kind.source === 'aggregated' || isIdleHook(manifest, operation);
-  const mayRatchet = operation === 'upgrade' && kind.source === 'crd';
-  for (const [rule, problem] of found) {
-    if (isUncertain || problem.path[0] === 'status' || (mayRatchet && rule.ratchets))
-      problem.tolerated = true;
-  }
+function isUncertain(
+  { ratchets }: Rule,
+  { path }: Problem,
+  { manifest, kind }: Inspection,
+  { warnOnly, operation }: Context,
+): boolean {
+  return (
+    warnOnly === true ||
+    path[0] === 'status' ||
+    kind.source === 'aggregated' ||
+    (ratchets === true && operation === 'upgrade' && kind.source === 'crd') ||
+    isIdleHook(manifest, operation)
+  );
 }
 
 function whyNoSchema({ apiVersion, type }: Manifest, kind: Kind | undefined): string {

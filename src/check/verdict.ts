@@ -37,7 +37,8 @@ export interface Unchecked {
 export type Verdict =
   | { status: 'clean'; subject: Subject }
   | { status: 'exempt'; subject: Subject; exempt: RuleId[] }
-  | { status: 'findings'; subject: Subject; findings: Finding[]; exempt: RuleId[] }
+  // A partial verdict has errors, and may have more.
+  | { status: 'findings'; subject: Subject; findings: Finding[]; exempt: RuleId[]; isPartial?: true }
   | Unchecked;
 
 export function toVerdict(subject: Subject, findings: Finding[], exempt: RuleId[]): Verdict {

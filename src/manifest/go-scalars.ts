@@ -7,6 +7,7 @@ const WORDS = new Map<string, boolean | null>([
 ]);
 const LONGEST_WORD = 'false'.length;
 
+const DECIMAL = /^[1-9]\d{0,14}$/;
 const INTEGER = /^([-+]?)(0x[\da-f]+|0o?[0-7]+|0b[01]+|[1-9]\d*|0)$/i;
 const FLOAT = /^[-+]?(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?$/i;
 
@@ -16,6 +17,7 @@ function spellings<T>(word: string, value: T): [string, T][] {
 }
 
 function readNumber(text: string): number | undefined {
+  if (DECIMAL.test(text)) return Number(text);
   const digits = text.replaceAll('_', '');
   const [, sign, integer] = INTEGER.exec(digits) ?? [];
   if (integer !== undefined) {

@@ -20,8 +20,9 @@ export function formatErrors(title: string, verdicts: readonly Verdict[], outcom
     if (heading !== title) lines.push(`  ${heading}`);
     lines.push(...shown.map((finding) => `${indent}${finding.path}: ${adviceOf(finding)}`));
   }
-  if (total > MAX_FINDINGS) lines.push(`  and ${total - MAX_FINDINGS} more`);
-  return [`${title}: ${count(total, 'error')}, ${outcome}`, ...lines]
+  const atLeast = verdicts.some((verdict) => 'isPartial' in verdict) ? 'at least ' : '';
+  if (total > MAX_FINDINGS) lines.push(`  and ${atLeast}${total - MAX_FINDINGS} more`);
+  return [`${title}: ${atLeast}${count(total, 'error')}, ${outcome}`, ...lines]
     .map((line) => inert(shorten(line, MAX_LINE_LENGTH)))
     .join('\n');
 }

@@ -41,7 +41,7 @@ export class RecordPool {
       idleTimeout: 10_000,
       atomics: 'disabled',
       recordTiming: false,
-      resourceLimits: { maxOldGenerationSizeMb: WORKER_HEAP_MIB, maxYoungGenerationSizeMb: 24 },
+      resourceLimits: { maxOldGenerationSizeMb: WORKER_HEAP_MIB, maxYoungGenerationSizeMb: 48 },
     });
     // A worker that dies between reviews is replaced; one that dies in a review fails that review.
     this.#workers.on('error', () => undefined);

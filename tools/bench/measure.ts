@@ -58,21 +58,27 @@ function done(summary, latency)
 end
 `;
 
-/** Posts the bodies in a loop over 16 TLS connections. */
+/** Posts the bodies in a loop over 16 TLS connections, shared among the addresses. */
 export function loadWith(
   folder: string,
   bodies: readonly object[],
-): (url: string, seconds: number) => Promise<Load> {
+): (seconds: number, ...urls: string[]) => Promise<Load> {
   const [script, lines] = [join(folder, 'load.lua'), join(folder, 'bodies.jsonl')];
   writeFileSync(script, SCRIPT);
   writeFileSync(lines, bodies.map((body) => JSON.stringify(body)).join('\n'));
-  return async (url, seconds) => {
-    const output = await succeed(
-      run('wrk', ['-t1', '-c16', `-d${seconds}s`, '--timeout=10s', '-s', script, url, '--', lines]),
-    );
-    const [requests = 0, micros = 0, p99 = 0, errors] =
-      /result\t(.*)/.exec(output)?.[1]?.split('\t').map(Number) ?? [];
-    expect(errors === 0, `${url} failed requests`);
-    return { requests, perSecond: (requests / micros) * 1e6, p99Ms: p99 / 1000 };
+  return async (seconds, ...urls) => {
+    const flags = ['-t1', `-c${16 / urls.length}`, `-d${seconds}s`, '--timeout=10s', '-s', script];
+    const total = { requests: 0, perSecond: 0, p99Ms: 0 };
+    for (const output of await Promise.all(
+      urls.map((url) => succeed(run('wrk', [...flags, url, '--', lines]))),
+    )) {
+      const [requests = 0, micros = 0, p99 = 0, errors] =
+        /result\t(.*)/.exec(output)?.[1]?.split('\t').map(Number) ?? [];
+      expect(errors === 0, `failed requests to ${urls.join()}`);
+      total.requests += requests;
+      total.perSecond += (requests / micros) * 1e6;
+      total.p99Ms = Math.max(total.p99Ms, p99 / 1000);
+    }
+    return total;
   };
 }

@@ -25,12 +25,24 @@ main := {
 
 // Rego has no recursion, so the schema is flattened beforehand: one lookup for each key.
 const SAME_CHECK = `${answer('count(undeclared) == 0')}
-undeclared contains path if {
-  walk(json.unmarshal(input.request.object.metadata.annotations["${LAST_APPLIED}"]), [path, value])
+key := "${LAST_APPLIED}"
+
+manifest := json.unmarshal(input.request.object.metadata.annotations[key]) if {
+  input.request.object.metadata.annotations[key] != object.get(input.request, ["oldObject", "metadata", "annotations", key], "")
+}
+
+fields := data.fields[manifest.apiVersion][manifest.kind] if {
+  manifest.kind == input.request.kind.kind
+  manifest.metadata.name == input.request.object.metadata.name
+}
+
+undeclared contains array.concat(path, [field]) if {
+  schema := fields
+  walk(manifest, [path, value])
   is_object(value)
-  declared := data.fields[concat(".", [step | some step in path; is_string(step)])]
-  some key, _ in value
-  not declared[key]
+  declared := schema[concat(".", [step | some step in path; is_string(step)])]
+  some field, _ in value
+  not declared[field]
 }
 `;
 
@@ -67,7 +79,9 @@ export async function startOpa(
   });
   writeFileSync(
     join(folder, 'data.json'),
-    JSON.stringify({ fields: Object.fromEntries(flatten(kind?.schemaOf('v1') as Schema)) }),
+    JSON.stringify({
+      fields: { 'apps/v1': { Deployment: Object.fromEntries(flatten(kind?.schemaOf('v1') as Schema)) } },
+    }),
   );
   writeFileSync(join(folder, 'policy.rego'), checks ? SAME_CHECK : answer('true'));
   const flags = [

@@ -47,12 +47,15 @@ export async function benchWebhook(cluster: ControlPlane): Promise<void> {
   }
 
   const load = loadWith(cluster.folder, sound);
-  const samples = urls.map((): Load[] => []);
-  for (const url of urls) await load(url, 2);
+  // One replica is one thread, while OPA uses every core. The chart installs two.
+  const second = await startLive(cluster);
+  const targets = [...urls.map((url) => [url]), [own, own.replace(server.url, second.url)]];
+  const samples = targets.map((): Load[] => []);
+  for (const target of targets) await load(2, ...target);
   for (let round = 0; round < ROUNDS; round++) {
-    for (const [index, url] of urls.entries()) samples[index]?.push(await load(url, SECONDS));
+    for (const [index, target] of targets.entries()) samples[index]?.push(await load(SECONDS, ...target));
   }
-  await Promise.all([checking, allowing, bare].map((peer) => peer.stop()));
+  await Promise.all([checking, allowing, bare, second].map((peer) => peer.stop()));
   const [ours, ...theirs] = samples.map((loads) => ({
     perSecond: median(loads.map(({ perSecond }) => perSecond)),
     p99Ms: median(loads.map(({ p99Ms }) => p99Ms)),
@@ -66,10 +69,11 @@ export async function benchWebhook(cluster: ControlPlane): Promise<void> {
   for (const [index, peer] of ['OPA, same check', 'OPA, allowing all', 'a bare Fastify route'].entries()) {
     row(`Reviews of ${sound.length} Deployments, beside ${peer}`, ...compare(ours, theirs[index] as Load));
   }
+  row('The same on two replicas, beside OPA, same check', ...compare(theirs[3] as Load, theirs[0] as Load));
   row('Resident memory after that load', `${figure(memoryMib(server))} MiB`);
 
   const release = releaseReview(rendered('kube-prometheus-stack'));
-  const disturbed = load(own, SECONDS * ROUNDS);
+  const disturbed = load(SECONDS * ROUNDS, own);
   const end = performance.now() + SECONDS * ROUNDS * 1000;
   while (performance.now() < end)
     expect(!(await server.post(release)).text.includes('warnings'), 'the release');
