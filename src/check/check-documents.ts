@@ -31,7 +31,7 @@ export async function checkDocuments(
       verdicts.push(unchecked(subjectOf(document, context), cause, document.reason));
       continue;
     }
-    if (isCrd(document) && !isIdleHook(document, context.operation)) crds.add(document);
+    if (isCrd(document) && !context.validated && !isIdleHook(document, context.operation)) crds.add(document);
     if (isClusterRbac(document)) {
       const { file } = document.place;
       if (!rbac.has(file)) rbac.set(file, []);
@@ -74,7 +74,8 @@ function needsConfirming(verdict: Verdict): boolean {
 // A CRD that defines nothing has only warnings by the rules, and must not pass for sound.
 function judgeWhole(manifest: Manifest, kind: Kind | undefined, context: Context): Verdict {
   const verdict = judge(manifest, kind, context);
-  const defect = isCrd(manifest) && !hasError(verdict) ? crdDefect(manifest.object) : undefined;
+  const defect =
+    isCrd(manifest) && !context.validated && !hasError(verdict) ? crdDefect(manifest.object) : undefined;
   return defect === undefined ? verdict : unchecked(verdict.subject, 'unreadable', `broken CRD: ${defect}`);
 }
 

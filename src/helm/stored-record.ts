@@ -12,10 +12,11 @@ export interface StoredRecord {
 }
 
 export function storedRecordOf(kind: string, object: Json): StoredRecord | undefined {
-  const isSecret = kind === 'Secret' && stringAt(object, 'type') === RECORD_TYPE;
-  const isConfigMap = kind === 'ConfigMap' && stringAt(object, 'metadata', 'labels', 'owner') === 'helm';
-  if (!isSecret && !isConfigMap) return undefined;
   const data = stringAt(object, 'data', 'release') ?? '';
+  const isSecret = kind === 'Secret' && stringAt(object, 'type') === RECORD_TYPE;
+  const isConfigMap =
+    kind === 'ConfigMap' && data !== '' && stringAt(object, 'metadata', 'labels', 'owner') === 'helm';
+  if (!isSecret && !isConfigMap) return undefined;
   return { driver: kind, data, status: stringAt(object, 'metadata', 'labels', 'status') };
 }
 

@@ -1,4 +1,4 @@
-import { entriesAt, isObject, stringAt, stringsAt, type Json, type JsonObject } from '../manifest/json.js';
+import { isObject, stringAt, stringsAt, type Json, type JsonObject } from '../manifest/json.js';
 import { MAX_DEPTH, tooDeep } from '../manifest/limits.js';
 
 /** Bits, so that one field can allow several types. */
@@ -70,9 +70,10 @@ export function compactSchema(
     const types = typesOf(raw, source);
     if (types !== 0) schema.types = types;
     if (isObject(raw.properties)) {
-      schema.properties = entriesAt(raw.properties).map(([name, child]) => [
+      const { properties } = raw;
+      schema.properties = Object.keys(properties).map((name) => [
         name,
-        compact(child, false, depth + 1),
+        compact(properties[name], false, depth + 1),
       ]);
     }
     const values = raw.additionalProperties;

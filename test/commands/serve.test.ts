@@ -60,6 +60,13 @@ t.test('offline, with CRDs from a file', async (t) => {
     });
   }
 
+  t.test('a record that exhausts its worker is refused, and the server lives', async (t) => {
+    const document = `apiVersion: example.com/v1\nkind: Widget\nspec:\n${'- a:\n'.repeat(90_000)}`;
+    const { json } = await server.post(releaseReview('hostile', ...Array(50).fill(document)), '?timeout=30s');
+    t.match(json.response.status.message, 'more memory than the limit of 192 MiB');
+    t.equal((await server.review(releaseReview('hostile', service({ someFake: 1 })))).allowed, false);
+  });
+
   t.test(
     'all of that fits under the memory limit of the chart',
     { skip: process.platform !== 'linux' },

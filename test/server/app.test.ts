@@ -8,7 +8,16 @@ import { buildApp } from '../../src/server/app.js';
 import { createReviewer } from '../../src/server/reviewer.js';
 import { recordOf, releaseOf, reviewOf } from '../../tools/releases.js';
 import { builtins } from '../support/check.js';
-import { applied, crd, objectOf, service, stream, widget, withMetadata } from '../support/samples.js';
+import {
+  applied,
+  configMap,
+  crd,
+  objectOf,
+  service,
+  stream,
+  widget,
+  withMetadata,
+} from '../support/samples.js';
 
 const schemas = await withCrds(builtins, [defineCrd(crd({ v1: objectOf({ bare: { type: 'object' } }) }))]);
 const flawed = service({ someFake: 1 });
@@ -67,6 +76,7 @@ t.test('only the create of a pending record can be denied', async (t) => {
     t.equal(await verdict(record([flawed], { info: { status } })), 'passed');
   t.equal(await verdict(record([flawed]), { operation: 'UPDATE' }), 'passed');
   t.equal(await verdict({ ...record([flawed]), type: 'Opaque' }), 'passed');
+  t.equal(await verdict(withMetadata(configMap(), { labels: { owner: 'helm' } })), 'passed');
 });
 
 t.test('subresources, deletions and restores pass', async (t) => {
