@@ -101,7 +101,8 @@ export async function benchSoak(cluster: ControlPlane): Promise<void> {
   let [total, changes] = [0, 0];
   while (total < 1_200_000) {
     const loading = load(10, `${server.url}/validate`);
-    for (const end = performance.now() + 10_000; performance.now() < end; await sleep(250)) {
+    for (const end = performance.now() + 10_000; performance.now() < end;) {
+      await sleep(250);
       const path = '/spec/versions/0/schema/openAPIV3Schema/properties/changing';
       const patch = [{ op: 'add', path, value: { type: 'string', maxLength: ++changes } }];
       expect(
