@@ -40,6 +40,8 @@ for (const { from, names, file } of TRIMMED) {
     stdin,
     outfile: join('dist', file),
     minifyWhitespace: true,
+    // Node's own copy prints a deprecation warning.
+    alias: { punycode: 'punycode/punycode.js' },
     metafile: true,
   });
   for (const input of Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs))) {
