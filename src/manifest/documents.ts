@@ -17,14 +17,13 @@ interface Chunk {
 }
 
 const SEPARATOR = '---';
-const PREAMBLE_LINE = /[ \t]*(?:[#%][^\n]*)?\r?(?:\n|$)/y;
+const PREAMBLE_LINE = /[ \t]*(?:[#%][^\n]*)?(?:\n|$)/y;
 const SOURCE_COMMENT = '# Source: ';
 
 /** Reads a YAML or JSON stream one document at a time. A broken document does not hide the others. */
 export function* readDocuments(text: string, options: ReadOptions = {}): Generator<Document> {
   let template = options.template;
-  // Files joined with `cat` keep their byte order marks.
-  for (const chunk of splitDocuments(text.includes('\uFEFF') ? text.replace(/^\uFEFF/gm, '') : text)) {
+  for (const chunk of splitDocuments(normalise(text))) {
     const preamble = readPreamble(chunk.text);
     // Helm names a file of crds/ once, however many documents it holds.
     template = preamble.template ?? (template?.includes('/crds/') ? template : options.template);
@@ -39,6 +38,12 @@ export function* readDocuments(text: string, options: ReadOptions = {}): Generat
     }
     yield* toDocuments(parsed, chunk, place);
   }
+}
+
+// To YAML a lone CR ends a line. Files joined with `cat` keep their byte order marks.
+function normalise(text: string): string {
+  const lines = text.includes('\r') ? text.replace(/\r\n?/g, '\n') : text;
+  return lines.includes('\uFEFF') ? lines.replace(/^\uFEFF/gm, '') : lines;
 }
 
 // Helm splits at any line that starts with the separator, whatever follows it.

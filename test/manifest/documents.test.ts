@@ -53,6 +53,7 @@ t.test('a file as people save it reads like a clean one', async (t) => {
   const clean = `${head}---\n${head}`;
   const variants = {
     CRLF: clean.replaceAll('\n', '\r\n'),
+    CR: `# a\n${clean}`.replaceAll('\n', '\r'),
     'a BOM': `\uFEFF${clean}`,
     'a BOM before each document': `\uFEFF${head}---\n\uFEFF${head}`,
     'a BOM before a separator': `\uFEFF---\n${head}\uFEFF---\n${head}`,
