@@ -18,12 +18,13 @@ function spellings<T>(word: string, value: T): [string, T][] {
 
 function readNumber(text: string): number | undefined {
   if (DECIMAL.test(text)) return Number(text);
-  const digits = text.replaceAll('_', '');
+  // After a leading dot Go allows an underscore only between digits, and elsewhere anywhere.
+  const digits = text.replace(text.startsWith('.') ? /(?<=\d)_(?=\d)/g : /_/g, '');
   const [, sign, integer] = INTEGER.exec(digits) ?? [];
   if (integer !== undefined) {
     const magnitude = Number(integer.replace(/^0(?=\d)/, '0o'));
     // Past 64 bits Go tries a float, which only decimal digits can be.
-    if (magnitude < 2 ** 64) return sign === '-' ? 0 - magnitude : magnitude;
+    if (magnitude < 2 ** (sign === '' ? 64 : 63)) return sign === '-' ? 0 - magnitude : magnitude;
   }
   const float = FLOAT.test(digits) ? Number(digits) : NaN;
   // A hash such as 12345e678 is out of range, and stays a string.
