@@ -64,7 +64,7 @@ export async function decide(
   }
   if (mode === 'off') return { origin, mode, outcome: 'skipped' };
 
-  const result = mayDeny ? 'nothing was applied' : 'allowed';
+  const result = mayDeny ? 'nothing was applied' : 'allowed in audit mode';
   const refusal =
     pastLimit && [title, pastLimit.subject.template, pastLimit.reason].filter(Boolean).join(': ');
   const message = hasErrors

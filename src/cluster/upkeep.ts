@@ -1,6 +1,7 @@
 import { bundleOf, type Authorities } from '../tls/authorities.js';
 import { createServingPair } from '../tls/certificates.js';
 import { isDueForRenewal, type KeyPair } from '../tls/key-pair.js';
+import { ApiError } from './api.js';
 import { CaSecret } from './ca-secret.js';
 import type { CrdCache } from './crds.js';
 import { repeat } from './repeat.js';
@@ -45,7 +46,7 @@ export function startUpkeep(
     async () => {
       await Promise.all(watches.map(({ synced }) => synced));
       // A replica that acted on an old view would undo the work of the others.
-      if (!watches.every(({ healthy }) => healthy)) return;
+      if (!watches.every(({ healthy }) => healthy)) throw new ApiError('a watch is down');
       const authorities = await secret?.reconcile(publishedForMs);
       const caBundle = authorities && bundleOf(authorities);
       await configuration.reconcile({

@@ -39,7 +39,7 @@ export async function benchCheck(cluster: ControlPlane): Promise<void> {
   }
 
   const inputs: [string, string, number][] = [
-    ['the whole corpus', corpusPath(), 5],
+    ['the whole corpus', corpusPath(), 9],
     ['kube-prometheus-stack.yaml', corpusPath('rendered', 'kube-prometheus-stack.yaml'), 15],
     ['ingress-nginx.yaml', corpusPath('rendered', 'ingress-nginx.yaml'), 41],
   ];

@@ -1,0 +1,28 @@
+import t from 'tap';
+import { parseConfiguration } from '../../src/check/parse-configuration.js';
+import { parseYaml } from '../../src/manifest/yaml.js';
+import { formatExemptions } from '../../src/report/exemptions.js';
+import { addVerdicts, emptyReport } from '../../src/report/report.js';
+import { check, verdictsOn } from '../support/check.js';
+import { service } from '../support/samples.js';
+
+t.test('the exemptions excuse exactly the errors of a report, and keep those in force', async (t) => {
+  const context = { namespace: '1_000', release: 'yes' };
+  const documents = [service({ '*': 1, 'a\\\n\u202e': 1 })];
+  const report = emptyReport();
+  addVerdicts(report, await verdictsOn(documents, context));
+  const current = {
+    rules: { 'duplicate-key': 'off' },
+    exemptions: [{ kind: 'Pod', reason: 'old', expires: '2030-01-01' }],
+  };
+  const text = formatExemptions(report, current, new Date('2027-01-02'));
+
+  const configuration = parseConfiguration(text);
+  t.has(configuration, current);
+  t.same(parseYaml(text).value, configuration, 'Helm reads the same');
+  t.same(await check(documents, { ...context, configuration }), []);
+  t.same(await check([service({ other: 1 }), service({ '*': 1 }, 'other')], { ...context, configuration }), [
+    'error spec.other: undeclared field',
+    'error spec.*: undeclared field',
+  ]);
+});
