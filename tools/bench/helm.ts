@@ -95,6 +95,6 @@ async function withAndWithout(
     `${work}, beside no webhook`,
     `${figure(ours)} ms`,
     `${figure(theirs)} ms`,
-    `${figure((ours / theirs - 1) * 100)}% longer`,
+    `${figure(ours / theirs)}x the time`,
   );
 }

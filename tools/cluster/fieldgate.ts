@@ -22,6 +22,9 @@ import {
 export const MAIN = fileURLToPath(new URL('../../dist/main.js', import.meta.url));
 export const CHART = fileURLToPath(new URL('../../charts/fieldgate', import.meta.url));
 
+// As the Dockerfile sets it.
+const IMAGE_ENV = { NODE_OPTIONS: '--max-semi-space-size=16' };
+
 export interface Certificate {
   ca: string;
   certFile: string;
@@ -54,7 +57,9 @@ export async function startServer(folder: string, args: readonly string[]): Prom
   const certificate = await writeCertificate(folder);
   const port = await freePort();
   const tls = [`--tls-cert-file=${certificate.certFile}`, `--tls-key-file=${certificate.keyFile}`];
-  const running = start(process.execPath, [MAIN, 'serve', `--port=${port}`, ...tls, ...args]);
+  const running = start(process.execPath, [MAIN, 'serve', `--port=${port}`, ...tls, ...args], {
+    env: IMAGE_ENV,
+  });
   const url = `https://127.0.0.1:${port}`;
   const agent = new Agent({ keepAlive: true, ca: certificate.ca });
   await until(
