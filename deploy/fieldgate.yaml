@@ -277,7 +277,7 @@ spec:
               memory: 768Mi
             requests:
               cpu: 100m
-              memory: 192Mi
+              memory: 256Mi
           securityContext:
             allowPrivilegeEscalation: false
             capabilities:

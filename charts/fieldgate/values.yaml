@@ -23,7 +23,7 @@ replicaCount: 2
 resources:
   requests:
     cpu: 100m
-    memory: 192Mi
+    memory: 256Mi
   limits:
     # Covers both workers at the stated limits, and a full queue of records.
     memory: 768Mi
