@@ -1,4 +1,5 @@
 import type { EventType, State } from 'js-yaml';
+import { MERGE_KEY, replayMerges } from './merge-order.js';
 import type { Path } from './path.js';
 
 /** Where a document's keys and list items stand. Lines count from 0. */
@@ -15,7 +16,7 @@ interface ParsedNode {
   parts: ParsedNode[];
 }
 
-const COLON = /[ \t]*:/y;
+const COLON = /\s*:/y;
 
 /** Builds an outline from js-yaml's events. It doubles the cost of a parse, so it runs only on demand. */
 export function recordOutline(): { listener: (event: EventType, state: State) => void; outline: Outline } {
@@ -55,14 +56,18 @@ function describeChildren({ outline, parts, result }: ParsedNode, kind: string):
     }
   } else if (kind === 'mapping') {
     outline.children = new Map();
+    const pairs: [string, unknown][] = [];
     for (let next = 0; next < parts.length; next++) {
       const key = parts[next] as ParsedNode;
       const value = key.beforeColon ? parts[++next] : undefined;
-      if (typeof key.result === 'object' || key.result === '<<') continue;
+      if (typeof key.result === 'object') continue;
       const name = (key.result as string | number | boolean).toString();
+      pairs.push([name, value?.result ?? null]);
+      if (name === MERGE_KEY) continue;
       if (outline.children.has(name)) (outline.repeatedKeys ??= new Set()).add(name);
       outline.children.set(name, { ...value?.outline, line: key.outline.line });
     }
+    replayMerges(result, pairs);
   }
 }
 

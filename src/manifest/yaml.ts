@@ -4,6 +4,7 @@ import type { Json } from './json.js';
 import { LimitError, MAX_DEPTH, tooDeep } from './limits.js';
 import { recordOutline, type Outline } from './outline.js';
 
+const MERGE = /<<[ \t]*:/;
 const MAX_ALIAS_GROWTH = 10;
 const MAX_ALIAS_NODES = 1_000_000;
 
@@ -36,7 +37,7 @@ export function explainYamlError(error: YAMLException): YamlError {
 
 export interface ParsedYaml {
   value: Json | undefined;
-  /** Present when a key is given twice, which only an outline can show. */
+  /** Present when a key may be given twice, which only an outline can show. */
   outline?: Outline;
 }
 
@@ -55,18 +56,25 @@ export function parseYaml(text: string, maxNodes = Infinity): ParsedYaml {
 }
 
 export function outlineYaml(text: string): Outline {
-  const { listener, outline } = recordOutline();
-  run(text, Infinity, { json: true, listener });
-  return outline;
+  return parseWithOutline(text).outline;
 }
 
+function parseWithOutline(text: string): Required<ParsedYaml> {
+  const { listener, outline } = recordOutline();
+  return { value: run(text, Infinity, { json: true, listener }), outline };
+}
+
+// Repeated keys and merges depend on the order of the keys, which only the slower parse sees.
 function parseKeepingLastKey(text: string, maxNodes: number): ParsedYaml {
   try {
-    return { value: run(text, maxNodes, {}) };
+    const value = run(text, maxNodes, {});
+    if (!MERGE.test(text)) return { value };
   } catch (error) {
     if (!(error instanceof YAMLException) || error.reason !== 'duplicated mapping key') throw error;
-    return { value: run(text, maxNodes, { json: true }), outline: outlineYaml(text) };
+    // The rest of the document has not been held to the limit yet.
+    if (text.length > maxNodes) run(text, maxNodes, { json: true });
   }
+  return parseWithOutline(text);
 }
 
 function run(text: string, maxNodes: number, options: LoadOptions): Json | undefined {

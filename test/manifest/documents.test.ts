@@ -127,6 +127,19 @@ t.test('repeated keys are found, per list item, and a merge is not one', async (
   );
 });
 
+t.test('of an explicit key and a merged one, the later wins, as in Helm and kubectl', async (t) => {
+  const cases = {
+    '{a: 1, <<: {a: 2}}': { a: 2 },
+    '{<<: {a: 2, b: 2}, a: 1}': { a: 1, b: 2 },
+    '{<<: {a: 1}, <<: {a: 2}}': { a: 2 },
+    '<<: {a: 1}\n? b\n: c': { a: 1, b: 'c' },
+    '{a: 0, <<: [{a: 1}, {a: 2}]}': { a: 1 },
+    '{a: 1, "<<": {a: 2}}': { a: 1, '<<': { a: 2 } },
+    'a: 1\nb:\n<<:\n  a: 2\nc:\n  - x\nd:': { a: 2, b: null, c: ['x'], d: null },
+  };
+  for (const [text, value] of Object.entries(cases)) t.strictSame(parseYaml(text).value, value, text);
+});
+
 t.test('any data survives being written as JSON or YAML and read back', async (t) => {
   const plainKeys = (_, value) =>
     value?.constructor === Object
