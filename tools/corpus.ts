@@ -1,6 +1,7 @@
 // The corpus of public manifests lives outside the project, where FIELDGATE_CORPUS says.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { CRDS_PATH } from '../src/cluster/crds.js';
 import { readDocuments } from '../src/manifest/documents.js';
 import { isObject, stringAt, type JsonObject } from '../src/manifest/json.js';
 import type { Manifest } from '../src/manifest/manifest.js';
@@ -8,8 +9,6 @@ import type { ControlPlane } from './cluster/control-plane.js';
 import { until } from './cluster/processes.js';
 
 export const CORPUS = process.env.FIELDGATE_CORPUS;
-
-const CRDS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
 
 export function corpusPath(...parts: string[]): string {
   if (CORPUS === undefined) throw new Error('set FIELDGATE_CORPUS to the folder of the corpus');
@@ -32,10 +31,10 @@ export function manifestsIn(files: readonly string[]): Manifest[] {
 export async function installCrds(cluster: ControlPlane, crds: readonly JsonObject[]): Promise<void> {
   for (const crd of crds) {
     const spec = { ...(isObject(crd.spec) ? crd.spec : {}), conversion: undefined };
-    const { status, text } = await cluster.api('POST', CRDS, { ...crd, spec });
+    const { status, text } = await cluster.api('POST', CRDS_PATH, { ...crd, spec });
     if (status !== 201) throw new Error(text.slice(0, 1000));
   }
-  const path = `${CRDS}/${stringAt(crds.at(-1), 'metadata', 'name') ?? ''}`;
+  const path = `${CRDS_PATH}/${stringAt(crds.at(-1), 'metadata', 'name') ?? ''}`;
   await until(
     'the CRDs',
     async () => (await cluster.api('GET', path)).text.includes('InitialNamesAccepted'),

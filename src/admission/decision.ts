@@ -1,8 +1,14 @@
 import { failureOf } from '../check/failure.js';
-import { exemptOf, findingsOf, hasError, type Cause, type Level, type Verdict } from '../check/verdict.js';
-import { shorten } from '../manifest/path.js';
-import { formatErrors } from '../report/denial.js';
-import { inert } from '../report/inert.js';
+import {
+  exemptOf,
+  findingsOf,
+  hasError,
+  type Cause,
+  type Level,
+  type Unchecked,
+  type Verdict,
+} from '../check/verdict.js';
+import { formatErrors, formatRefusal } from '../report/denial.js';
 import { formatWarnings } from '../report/warnings.js';
 import type { RuleId } from '../rules/rule.js';
 import type { Mode, ModeSource } from './gate.js';
@@ -37,8 +43,6 @@ export interface Matter {
   mode: Mode;
 }
 
-const MAX_LINE_LENGTH = 600;
-
 export async function decide(
   matter: Matter,
   given: readonly Verdict[],
@@ -65,16 +69,14 @@ export async function decide(
   if (mode === 'off') return { origin, mode, outcome: 'skipped' };
 
   const result = mayDeny ? 'nothing was applied' : 'allowed in audit mode';
-  const refusal =
-    pastLimit && [title, pastLimit.subject.template, pastLimit.reason].filter(Boolean).join(': ');
   const message = hasErrors
     ? formatErrors(title, verdicts, result)
-    : refusal && `${inert(shorten(refusal, MAX_LINE_LENGTH))}; ${result}`;
+    : pastLimit && formatRefusal(title, pastLimit, result);
   const outcome = message === undefined ? mildOutcome(verdicts) : refusedOutcome(mayDeny, mode);
   return { origin, mode, outcome, message, warnings: formatWarnings(verdicts, !mayDeny), ...tally(verdicts) };
 }
 
-function isPastLimit(verdict: Verdict): verdict is Extract<Verdict, { status: 'unchecked' }> {
+function isPastLimit(verdict: Verdict): verdict is Unchecked {
   return verdict.status === 'unchecked' && verdict.cause === 'limit';
 }
 

@@ -1,10 +1,9 @@
+import { MAX_NODES_PER_DOCUMENT } from '../helm/release-documents.js';
 import { textOf, type Chart } from '../helm/release.js';
 import { readDocuments } from '../manifest/documents.js';
 import { groupKindOf } from '../manifest/manifest.js';
 import { crdDefect, defineCrd, isCrd } from '../schema/crd.js';
 import { openKind, type Kind, type KindDefinition } from '../schema/kind.js';
-
-const MAX_NODES = 500_000;
 
 /** Finds a kind in the chart's `crds/`, which is read only when a hint asks, and each file only once. */
 export function chartCrds(chart: Chart | null | undefined): (kind: Kind) => Kind | undefined {
@@ -17,7 +16,7 @@ export function chartCrds(chart: Chart | null | undefined): (kind: Kind) => Kind
     for (const text of unread) {
       if (!text.includes(`${wanted.plural ?? ''}.${wanted.group}`)) continue;
       unread.delete(text);
-      for (const document of readDocuments(text, { maxNodes: MAX_NODES })) {
+      for (const document of readDocuments(text, { maxNodes: MAX_NODES_PER_DOCUMENT })) {
         if (document.status !== 'manifest' || !isCrd(document) || crdDefect(document.object)) continue;
         const definition = defineCrd(document.object);
         definitions.set(groupKindOf(definition), definition);

@@ -1,6 +1,7 @@
 import { MODES, type Mode, type ModeSource } from '../admission/gate.js';
 import { stringAt, type Json } from '../manifest/json.js';
 import { UnavailableError } from '../schema/kind.js';
+import { ApiError } from './api.js';
 import type { SharedReads } from './shared-reads.js';
 import { Watch, type Connection } from './watch.js';
 
@@ -43,7 +44,7 @@ export function namespaceModes(
       } catch (error) {
         if (!(error instanceof UnavailableError)) throw error;
         // A flood of reads must not switch denials off while the watch has the answer.
-        if (watch.healthy && !('status' in error)) return watch.items.get(name) ?? clusterMode;
+        if (watch.healthy && !(error instanceof ApiError)) return watch.items.get(name) ?? clusterMode;
         throw new UnavailableError(`its mode cannot be read: ${error.message}`);
       }
     },

@@ -3,7 +3,7 @@ import type { Document } from '../manifest/manifest.js';
 import type { Release } from './release.js';
 
 const MAX_DOCUMENTS = 50_000;
-const MAX_NODES_PER_DOCUMENT = 500_000;
+export const MAX_NODES_PER_DOCUMENT = 500_000;
 
 /** The documents of a release's manifest and hooks. */
 export function* releaseDocuments(release: Release): Generator<Document> {

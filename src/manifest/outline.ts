@@ -18,7 +18,10 @@ interface ParsedNode {
 
 const COLON = /\s*:/y;
 
-/** Builds an outline from js-yaml's events. It doubles the cost of a parse, so it runs only on demand. */
+/**
+ * Builds an outline from js-yaml's events, and puts the parsed mappings' merges in order as it goes.
+ * It doubles the cost of a parse, so it runs only on demand.
+ */
 export function recordOutline(): { listener: (event: EventType, state: State) => void; outline: Outline } {
   const outline: Outline = { line: 0 };
   const open: ParsedNode[] = [];

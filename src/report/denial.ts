@@ -1,4 +1,4 @@
-import { findingsOf, type Verdict } from '../check/verdict.js';
+import { findingsOf, type Unchecked, type Verdict } from '../check/verdict.js';
 import { shorten } from '../manifest/path.js';
 import { inert } from './inert.js';
 import { adviceOf, count, joined, nameOf } from './phrases.js';
@@ -25,4 +25,9 @@ export function formatErrors(title: string, verdicts: readonly Verdict[], outcom
   return [`${title}: ${atLeast}${count(total, 'error')}, ${outcome}`, ...lines]
     .map((line) => inert(shorten(line, MAX_LINE_LENGTH)))
     .join('\n');
+}
+
+/** A release that is past a limit, on one line. */
+export function formatRefusal(title: string, { subject, reason }: Unchecked, outcome: string): string {
+  return `${inert(shorten(joined(': ', title, subject.template, reason), MAX_LINE_LENGTH))}; ${outcome}`;
 }

@@ -1,7 +1,7 @@
 import type { Finding, Subject } from '../check/verdict.js';
 import { shorten } from '../manifest/path.js';
 
-const MAX_NAME_LENGTH = 253;
+export const MAX_NAME_LENGTH = 253;
 const MAX_PATH_LENGTH = 120;
 
 export function count(amount: number, noun: string): string {

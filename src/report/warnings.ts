@@ -11,7 +11,7 @@ const MAX_NAME_LENGTH = 80;
 /** Admission warnings: errors if they do not deny, then what went unchecked, then warnings. */
 export function formatWarnings(verdicts: readonly Verdict[], withErrors: boolean): string[] {
   const lines: string[] = [];
-  const left = { errors: 0, unchecked: 0, warnings: 0 };
+  const left = { findings: 0, unchecked: 0 };
   let room = BUDGET;
   const add = (group: keyof typeof left, subject: Subject, point: () => string): void => {
     const line = room > 0 ? formatLine(subject, point()) : '';
@@ -23,7 +23,7 @@ export function formatWarnings(verdicts: readonly Verdict[], withErrors: boolean
     for (const verdict of verdicts) {
       for (const finding of findingsOf(verdict)) {
         if (finding.level !== level) continue;
-        add(`${level}s`, verdict.subject, () => `${briefPath(finding.path)}: ${adviceOf(finding)}`);
+        add('findings', verdict.subject, () => `${briefPath(finding.path)}: ${adviceOf(finding)}`);
       }
     }
   };
@@ -36,7 +36,7 @@ export function formatWarnings(verdicts: readonly Verdict[], withErrors: boolean
   addFindings('warning');
 
   const rest = [
-    left.errors + left.warnings > 0 ? `${left.errors + left.warnings} more findings` : undefined,
+    left.findings > 0 ? `${left.findings} more findings` : undefined,
     left.unchecked > 0 ? `${left.unchecked} more not checked` : undefined,
   ];
   return room > 0 ? lines : [...lines, `fieldgate: and ${joined(', ', ...rest)}`];

@@ -4,8 +4,8 @@ import type { AdmissionRequest } from '../admission/review.js';
 import { subjectOfRequest } from '../admission/route.js';
 import { shorten } from '../manifest/path.js';
 import { inert } from '../report/inert.js';
+import { MAX_NAME_LENGTH } from '../report/phrases.js';
 
-const MAX_NAME_LENGTH = 253;
 const MAX_DETAIL_LENGTH = 2048;
 
 /** One line for each request that was denied, audited or left unchecked. The others show at level debug. */
