@@ -57,7 +57,8 @@ export function causeOf(error: unknown): string {
  */
 export async function readInputs(paths: readonly string[], onOther: () => void): Promise<Iterable<Document>> {
   const stdin = paths.includes(STDIN) ? await readStdin() : undefined;
-  const seen = new Set<string>();
+  // How many files each file or folder has given.
+  const seen = new Map<string, number>();
   let files = 0;
 
   function* readPath(path: string, inFolder: boolean): Generator<Document> {
@@ -66,11 +67,16 @@ export async function readInputs(paths: readonly string[], onOther: () => void):
       const stats = path === STDIN ? undefined : statSync(path, { bigint: true });
       // Links can lead to one file twice, or in a circle.
       const identity = stats === undefined ? STDIN : `${stats.dev}/${stats.ino}`;
-      if (seen.has(identity)) return;
-      seen.add(identity);
+      const given = seen.get(identity);
+      if (given !== undefined) {
+        files += given;
+        return;
+      }
+      seen.set(identity, stats?.isDirectory() ? 0 : 1);
       if (stats?.isDirectory()) {
         const before = files;
         for (const name of entriesOf(path)) yield* readPath(join(path, name), true);
+        seen.set(identity, files - before);
         if (!inFolder && files === before)
           throw new InputError('the folder has no .yaml, .yml or .json file');
         return;

@@ -25,6 +25,7 @@ const cwd = t.testdir({
   'utf16.yaml': Buffer.from(`\uFEFF${FLAWED}`, 'utf16le'),
   'config.yaml': 'exemptions: [{chart: web, release: shop, namespace: prod, reason: known}]',
   empty: {},
+  outer: { inner: { 'sound.yaml': stream(service()) } },
   folder: {
     'a.YAML': `\uFEFF${FLAWED.replaceAll('\n', '\r\n')}`,
     'values.yaml': 'kind: Deployment',
@@ -51,6 +52,12 @@ t.test('files, folders and standard input', async (t) => {
     stdout: `${finding('folder/a.YAML')}${finding('folder/deep/b.yml')}3 objects checked: 2 errors, 0 warnings, 2 other YAML documents passed over\n`,
     stderr: '',
   });
+});
+
+t.test('paths that overlap are read once, and no folder is taken for empty', async (t) => {
+  const once = { code: 0, stdout: '1 object checked: 0 errors, 0 warnings\n', stderr: '' };
+  t.same(await check('outer/inner/sound.yaml outer'), once);
+  t.same(await check('outer/inner outer'), once);
 });
 
 t.test('a kind with no schema fails the run, unless its CRD is given or that is excused', async (t) => {
