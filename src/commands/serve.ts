@@ -46,7 +46,7 @@ export async function serve(options: ServeOptions): Promise<number> {
   const records = new RecordPool(gate, configuration);
   let state: ReturnType<AppOptions['state']> = 'starting';
   const app = buildApp({
-    review: createReviewer(gate, (review, signal) => records.review(review, signal)),
+    reviewer: createReviewer(gate, (review, signal) => records.review(review, signal)),
     state: () => state,
     onDecision: (request, decision, seconds) => {
       metrics?.decided(decision, seconds);

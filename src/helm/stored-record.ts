@@ -11,12 +11,18 @@ export interface StoredRecord {
   status: string | undefined;
 }
 
+export function mayBeRecord(kind: string): kind is StoredRecord['driver'] {
+  return kind === 'Secret' || kind === 'ConfigMap';
+}
+
 export function storedRecordOf(kind: string, object: Json): StoredRecord | undefined {
+  if (!mayBeRecord(kind)) return undefined;
   const data = stringAt(object, 'data', 'release') ?? '';
-  const isSecret = kind === 'Secret' && stringAt(object, 'type') === RECORD_TYPE;
-  const isConfigMap =
-    kind === 'ConfigMap' && data !== '' && stringAt(object, 'metadata', 'labels', 'owner') === 'helm';
-  if (!isSecret && !isConfigMap) return undefined;
+  const isRecord =
+    kind === 'Secret'
+      ? stringAt(object, 'type') === RECORD_TYPE
+      : data !== '' && stringAt(object, 'metadata', 'labels', 'owner') === 'helm';
+  if (!isRecord) return undefined;
   return { driver: kind, data, status: stringAt(object, 'metadata', 'labels', 'status') };
 }
 

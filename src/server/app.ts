@@ -1,21 +1,22 @@
 import type { Server } from 'node:https';
-import { Ajv } from 'ajv';
+import { setImmediate as endOfTurn } from 'node:timers/promises';
 import Fastify, { type FastifyError, type FastifyInstance } from 'fastify';
 import type { Decision } from '../admission/decision.js';
-import {
-  REVIEW_SCHEMA,
-  toResponse,
-  type AdmissionRequest,
-  type AdmissionReview,
-} from '../admission/review.js';
+import { toResponse, type AdmissionRequest } from '../admission/review.js';
 import { MIB } from '../manifest/limits.js';
+import { NOT_JSON, readHead, readRequest } from './review-body.js';
 import type { Reviewer } from './reviewer.js';
 
 export interface AppOptions {
-  review: Reviewer;
+  reviewer: Reviewer;
   /** `draining` still answers, and tells each client to connect elsewhere next time. */
   state: () => 'starting' | 'ready' | 'draining';
   onDecision: (request: AdmissionRequest, decision: Decision, seconds: number) => void;
+}
+
+interface Validation {
+  Body: Buffer | undefined;
+  Querystring: { timeout?: string };
 }
 
 // A review can carry two objects of 3 MiB, and grows when it is encoded again.
@@ -25,10 +26,8 @@ const MAX_TIMEOUT_SECONDS = 30;
 // An answer that comes after the API server's timeout is lost, with its warning.
 const TIMEOUT_SHARE = 0.85;
 
-const isReview = new Ajv({ meta: false, validateSchema: false }).compile<AdmissionReview>(REVIEW_SCHEMA);
-
 /** The server has no certificate until `server.setSecureContext` gives it one. */
-export function buildApp({ review, state, onDecision }: AppOptions): FastifyInstance<Server> {
+export function buildApp({ reviewer, state, onDecision }: AppOptions): FastifyInstance<Server> {
   const app = Fastify({
     https: { minVersion: 'TLSv1.2' },
     bodyLimit: BODY_LIMIT_MIB * MIB,
@@ -36,22 +35,20 @@ export function buildApp({ review, state, onDecision }: AppOptions): FastifyInst
     // Longer than the API server keeps an idle connection, so that it is always the one to close.
     keepAliveTimeout: 120_000,
     return503OnClosing: false,
-    // `__proto__` is a field name like any other, and nothing here merges objects.
-    onProtoPoisoning: 'ignore',
-    onConstructorPoisoning: 'ignore',
   });
-  app.removeContentTypeParser('text/plain');
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser('application/json', { parseAs: 'buffer' }, (_, body, done) => done(null, body));
 
-  app.post<{ Querystring: { timeout?: string } }>('/validate', async ({ body, query }, reply) => {
-    if (!isReview(body)) {
-      const [error] = isReview.errors ?? [];
-      return reply.code(400).send(notAReview(`body${error?.instancePath ?? ''} ${error?.message ?? ''}`));
-    }
-    const { request } = body;
+  app.post<Validation>('/validate', async ({ body = Buffer.alloc(0), query }, reply) => {
     const started = performance.now();
-    const seconds = Math.min(parseFloat(query.timeout ?? '') || DEFAULT_TIMEOUT_SECONDS, MAX_TIMEOUT_SECONDS);
-    const decision = await review(request, seconds * 1000 * TIMEOUT_SHARE);
+    const head = readHead(body);
+    const early = head && (await reviewer.head(head));
+    const request = head && early ? head : readRequest(body);
+    if (typeof request === 'string') return reply.code(400).send(notAReview(request));
+    const decision = early ?? (await reviewer.whole(request, timeLimitMs(query.timeout)));
     if (decision !== undefined) onDecision(request, decision, (performance.now() - started) / 1000);
+    // Answers to requests that came in together go out together, so that the client is woken once.
+    await endOfTurn();
     if (state() === 'draining') void reply.header('connection', 'close');
     return toResponse(
       request.uid,
@@ -62,15 +59,18 @@ export function buildApp({ review, state, onDecision }: AppOptions): FastifyInst
   app.get('/livez', () => 'ok\n');
   app.get('/readyz', (_, reply) => reply.code(state() === 'ready' ? 200 : 503).send(`${state()}\n`));
 
-  // A parser's own message can quote the body.
+  // An error's own message can quote the request.
   app.setErrorHandler<FastifyError>(({ statusCode = 500 }, _, reply) => {
     if (statusCode === 413)
       return reply.code(413).send({ error: `the body is over the limit of ${BODY_LIMIT_MIB} MiB` });
-    if (statusCode < 500)
-      return reply.code(400).send(notAReview('the body must be JSON, sent as application/json'));
+    if (statusCode < 500) return reply.code(400).send(notAReview(NOT_JSON));
     return reply.code(500).send({ error: 'internal error' });
   });
   return app;
+}
+
+function timeLimitMs(timeout = ''): number {
+  return Math.min(parseFloat(timeout) || DEFAULT_TIMEOUT_SECONDS, MAX_TIMEOUT_SECONDS) * 1000 * TIMEOUT_SHARE;
 }
 
 function notAReview(flaw: string): object {

@@ -47,7 +47,7 @@ export function createMetrics(): Metrics {
     define('certificate_expiry_timestamp_seconds', 'When a certificate in use ends.', 'certificate'),
   );
   const duration = new Histogram({
-    ...define('review_duration_seconds', 'Time from a parsed request to its verdict.', 'origin'),
+    ...define('review_duration_seconds', 'Time from a received request to its verdict.', 'origin'),
     buckets: [0.0005, 0.002, 0.01, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5],
   });
   const watches: WatchHealth[] = [];

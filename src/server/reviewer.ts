@@ -1,15 +1,21 @@
 import type { Decision } from '../admission/decision.js';
 import type { Gate } from '../admission/gate.js';
+import { lastAppliedOf } from '../admission/last-applied.js';
+import { reviewHead } from '../admission/review-head.js';
 import { reviewObject } from '../admission/review-object.js';
 import type { AdmissionRequest } from '../admission/review.js';
 import { decideUnread, route, subjectOfRequest, type RecordReview } from '../admission/route.js';
 import { failureOf } from '../check/failure.js';
 import { unchecked } from '../check/verdict.js';
-import { lastAppliedOf } from '../admission/last-applied.js';
 import { QueueFullError } from './turn-queue.js';
 
-/** Gives nothing for a request that is never denied. Never rejects. */
-export type Reviewer = (request: AdmissionRequest, timeoutMs: number) => Promise<Decision | undefined>;
+/** Neither function rejects. */
+export interface Reviewer {
+  /** Gives nothing where the start of a request is not enough. */
+  head: (head: AdmissionRequest) => Promise<Decision | undefined>;
+  /** Gives nothing for a request that is never denied. */
+  whole: (request: AdmissionRequest, timeoutMs: number) => Promise<Decision | undefined>;
+}
 
 class DeadlineError extends Error {}
 
@@ -18,7 +24,7 @@ export function createReviewer(
   gate: Gate,
   reviewRecord: (review: RecordReview, signal: AbortSignal) => Promise<Decision>,
 ): Reviewer {
-  return async (request, timeoutMs) => {
+  const whole: Reviewer['whole'] = async (request, timeoutMs) => {
     const target = route(request);
     if (target.to === 'pass') return undefined;
     let timer: NodeJS.Timeout | undefined;
@@ -47,6 +53,8 @@ export function createReviewer(
       clearTimeout(timer);
     }
   };
+  // The review of the whole request meets the same fault, and reports it.
+  return { head: (head) => reviewHead(head, gate).catch(() => undefined), whole };
 }
 
 function overloadOf(error: unknown): string | undefined {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import t from 'tap';
 import { LAST_APPLIED } from '../../src/admission/last-applied.js';
 import { reviewRecord } from '../../src/admission/review-record.js';
@@ -8,6 +9,7 @@ import { buildApp } from '../../src/server/app.js';
 import { createReviewer } from '../../src/server/reviewer.js';
 import { recordOf, releaseOf, reviewOf } from '../../tools/releases.js';
 import { builtins } from '../support/check.js';
+import { randomOf } from '../support/random.js';
 import {
   applied,
   configMap,
@@ -21,6 +23,8 @@ import {
 
 const schemas = await withCrds(builtins, [defineCrd(crd({ v1: objectOf({ bare: { type: 'object' } }) }))]);
 const flawed = service({ someFake: 1 });
+const managedFields = [{ manager: 'kubectl', fieldsV1: { 'f:spec': {} } }];
+const managed = (object) => withMetadata(object, { managedFields });
 const record = (documents, more?) => recordOf(releaseOf(stream(...documents), more));
 
 function appWith({
@@ -29,9 +33,16 @@ function appWith({
 } = {}) {
   const gate = { policy: toPolicy(configuration), schemas, modes };
   const decisions = [];
-  const review = createReviewer(gate, (task) => reviewRecord(task, gate));
+  const reviewer = createReviewer(gate, (task) => reviewRecord(task, gate));
+  const readWhole = [];
   const app = buildApp({
-    review,
+    reviewer: {
+      ...reviewer,
+      whole: (request, timeoutMs) => {
+        readWhole.push(request.uid);
+        return reviewer.whole(request, timeoutMs);
+      },
+    },
     state: () => 'starting',
     onDecision: (_, decision) => decisions.push(decision),
   });
@@ -43,7 +54,7 @@ function appWith({
     const { allowed, warnings } = await respond(object, more);
     return allowed ? (warnings?.join('\n') ?? 'passed') : 'denied';
   };
-  return { app, post, respond, verdict, decisions };
+  return { app, post, respond, verdict, decisions, readWhole };
 }
 
 const { app, post, respond, verdict } = appWith();
@@ -203,4 +214,62 @@ t.test('exempt findings are counted', async (t) => {
   });
   t.equal(await exempting.verdict(record([flawed])), 'passed');
   t.match(exempting.decisions, [{ outcome: 'exempt', findings: { 'undeclared-field exempt': 1 } }]);
+});
+
+t.test('a built-in object with a clean annotation is allowed from the start of its review', async (t) => {
+  const { verdict, decisions, readWhole } = appWith();
+  t.equal(await verdict(managed(applied(service()))), 'passed');
+  t.same([decisions, readWhole], [[{ origin: 'annotation', mode: 'deny', outcome: 'clean' }], []]);
+});
+
+t.test('a clean annotation hides nothing that stands after it', async (t) => {
+  const secret = record([flawed]);
+  const { apiVersion, kind, metadata, ...rest } = managed(applied(secret));
+  t.equal(await verdict({ apiVersion, kind, metadata, ...rest }), 'denied', 'a release record');
+  const losing = widget({ bare: { key: 'a' } });
+  t.equal(await verdict(managed(applied(widget({}), losing))), 'denied', 'a custom resource');
+});
+
+t.test('in any order of its keys, a review gets the answer that reading it whole gives', async (t) => {
+  const { pick, chance, below } = randomOf();
+  // Half of the maps keep their order, so that many reviews do have a usable start.
+  const shuffled = (value) => {
+    if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+    const entries = Object.entries(value).map(([key, child]) => [key, shuffled(child), below(100)]);
+    return Object.fromEntries(chance(50) ? entries : entries.sort((a, b) => a[2] - b[2]));
+  };
+  const { post, readWhole } = appWith({
+    modes: { lookup: (namespace) => ({ audited: 'audit', quiet: 'off' })[namespace] ?? 'deny' },
+    configuration: { exemptions: [{ user: 'trusted', reason: 'known' }] },
+  });
+  const manifests = [service(), service(), flawed, widget({}), widget({ bare: { a: 1 } }), record([flawed])];
+  const anObject = (object) =>
+    withMetadata(applied(chance(70) ? object : pick(manifests), object), {
+      namespace: pick(['shop', 'audited', 'quiet']),
+      ...(chance(10) && { deletionTimestamp: '2027-01-01T00:00:00Z' }),
+      managedFields,
+    });
+  const runs = 3000;
+  const [differing, answers] = [[], new Set()];
+  for (let run = 0; run < runs; run++) {
+    const manifest = pick(manifests);
+    const review = reviewOf(anObject(manifest), {
+      userInfo: { username: pick(['deployer', 'deployer', 'trusted']) },
+      ...(chance(30) && { operation: 'UPDATE', oldObject: anObject(manifest) }),
+      ...(chance(10) && { subResource: 'status' }),
+    });
+    // Indented, a review has no start that could be read alone.
+    const [whole, body] = [JSON.stringify(review, null, 1), JSON.stringify(shuffled(review))];
+    const expected = (await post(whole)).json().response;
+    if (!isDeepStrictEqual((await post(body)).json().response, expected)) differing.push(body);
+    answers.add(expected.allowed ? (expected.warnings ? 'warned' : 'passed') : 'denied');
+  }
+  t.same(differing, []);
+  t.same([...answers].sort(), ['denied', 'passed', 'warned']);
+  t.ok(readWhole.length < 2 * runs - 100, `${2 * runs - readWhole.length} were answered from their start`);
+});
+
+t.test('a review saved with a byte order mark is read', async (t) => {
+  const body = `\uFEFF${JSON.stringify(reviewOf(applied(flawed, service())))}`;
+  t.equal((await post(body)).json().response.allowed, false);
 });
