@@ -1,5 +1,8 @@
 import t from 'tap';
+import { lastAppliedOf } from '../../src/admission/last-applied.js';
+import { readHead } from '../../src/server/review-body.js';
 import { succeed, until } from '../../tools/cluster/processes.js';
+import { recordReviews } from '../../tools/cluster/recorder.js';
 import { recordOf, releaseOf, reviewOf } from '../../tools/releases.js';
 import { clusterFor, protect } from '../support/cluster.js';
 import { needsCluster } from '../support/needs.js';
@@ -122,5 +125,23 @@ t.test('audit mode for the whole cluster', await needsCluster(), async (t) => {
   t.equal(
     (await cluster.apply(flawed, await cluster.namespace('strict', { 'fieldgate/mode': 'deny' }))).code,
     1,
+  );
+});
+
+t.test("the start of the API server's review holds the annotation", await needsCluster(), async (t) => {
+  const cluster = await clusterFor(t);
+  const reviews = await recordReviews(cluster, async () => {
+    for (const image of ['web:1', 'web:2']) await succeed(cluster.apply(deployment({ image })));
+  });
+  t.same(
+    reviews.map((body) => {
+      const { operation, namespace, object } = readHead(Buffer.from(body));
+      const [{ image }] = JSON.parse(lastAppliedOf(object)).spec.template.spec.containers;
+      return [operation, namespace, image, object.spec];
+    }),
+    [
+      ['CREATE', 'default', 'web:1', undefined],
+      ['UPDATE', 'default', 'web:2', undefined],
+    ],
   );
 });

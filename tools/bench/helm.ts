@@ -1,17 +1,13 @@
 import { basename } from 'node:path';
-import { connect } from '../../src/cluster/api.js';
-import { collectionPath } from '../../src/cluster/discovery.js';
-import { writableResources } from '../../src/cluster/inventory.js';
 import { stringAt, type JsonObject } from '../../src/manifest/json.js';
-import { groupKindOf } from '../../src/manifest/manifest.js';
 import type { ControlPlane } from '../cluster/control-plane.js';
-import { registerWebhook, tryFlawedObject, type Server } from '../cluster/fieldgate.js';
-import { succeed, until } from '../cluster/processes.js';
+import { registerWebhook, removeWebhook, type Server } from '../cluster/fieldgate.js';
+import { succeed } from '../cluster/processes.js';
 import { corpusPath, manifestsIn } from '../corpus.js';
 import { writeChart } from '../releases.js';
 import { expect, figure, median, race, row, time } from './measure.js';
 import { startLive } from './webhook.js';
-import { releaseReview, rendered } from './workloads.js';
+import { collections, releaseReview, rendered } from './workloads.js';
 
 export async function benchHelm(cluster: ControlPlane): Promise<void> {
   const server = await startLive(cluster);
@@ -45,14 +41,12 @@ export async function benchHelm(cluster: ControlPlane): Promise<void> {
 }
 
 async function besideDryRuns(cluster: ControlPlane, server: Server): Promise<void> {
-  const resources = await writableResources(connect(cluster.kubeconfig, 30_000), () => undefined);
+  const collectionOf = await collections(cluster);
   const writes = manifestsIn([corpusPath('rendered', 'kube-prometheus-stack.yaml')]).map(
     ({ object, type }) => {
-      const resource = resources.find((candidate) => groupKindOf(candidate) === groupKindOf(type));
-      const namespace = resource?.namespaced ? 'default' : undefined;
-      const path = `${collectionPath({ ...type, plural: resource?.plural ?? '' }, namespace)}/${stringAt(object, 'metadata', 'name') ?? ''}`;
+      const { path, namespace } = collectionOf(type);
       return {
-        path,
+        path: `${path}/${stringAt(object, 'metadata', 'name') ?? ''}`,
         body: JSON.stringify({ ...object, metadata: { ...(object.metadata as JsonObject), namespace } }),
       };
     },
@@ -86,8 +80,7 @@ async function withAndWithout(
   for (let round = 0; round < 7; round++) {
     await registerWebhook(cluster, server);
     await sample(guarded);
-    await succeed(cluster.kubectl(['delete', 'validatingwebhookconfiguration/fieldgate']));
-    await until('no webhook', async () => (await tryFlawedObject(cluster)) === 'allowed');
+    await removeWebhook(cluster);
     await sample(bare);
   }
   const [ours, theirs] = [median(guarded), median(bare)];

@@ -8,7 +8,7 @@ import { corpusFiles, installCrds, manifestsIn } from '../corpus.js';
 import { reviewOf } from '../releases.js';
 import { expect, figure, loadWith, race, row, time } from './measure.js';
 import { startLive } from './webhook.js';
-import { deploymentReviews, releaseReview, rendered, withLastApplied } from './workloads.js';
+import { deploymentCreates, releaseReview, rendered, withLastApplied } from './workloads.js';
 
 export async function benchBadRecords(cluster: ControlPlane): Promise<void> {
   const server = await startLive(cluster);
@@ -90,9 +90,11 @@ function regrouped(crd: JsonObject, group: string): JsonObject {
 export async function benchSoak(cluster: ControlPlane): Promise<void> {
   const monitors = manifestsIn(corpusFiles('rendered')).filter(({ type }) => type.kind === 'ServiceMonitor');
   const reviews = [
-    ...(await deploymentReviews(cluster)),
-    ...monitors.map(({ object }, index) => reviewOf(withLastApplied(object, `monitor-${index}`))),
-    JSON.parse(releaseReview(rendered('kube-state-metrics--03-servicemonitor'))) as object,
+    ...(await deploymentCreates(cluster)),
+    ...monitors.map(({ object }, index) =>
+      JSON.stringify(reviewOf(withLastApplied(object, `monitor-${index}`))),
+    ),
+    releaseReview(rendered('kube-state-metrics--03-servicemonitor')),
   ];
   const load = loadWith(cluster.folder, reviews);
   const server = await startLive(cluster);

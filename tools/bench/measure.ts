@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { run, succeed } from '../cluster/processes.js';
 
@@ -58,27 +58,21 @@ function done(summary, latency)
 end
 `;
 
-/** Posts the bodies in a loop over 16 TLS connections, shared among the addresses. */
+/** Posts the bodies, a line each, in a loop over 16 TLS connections. */
 export function loadWith(
-  folder: string,
-  bodies: readonly object[],
-): (seconds: number, ...urls: string[]) => Promise<Load> {
+  parent: string,
+  bodies: readonly string[],
+): (seconds: number, url: string) => Promise<Load> {
+  const folder = mkdtempSync(join(parent, 'load-'));
   const [script, lines] = [join(folder, 'load.lua'), join(folder, 'bodies.jsonl')];
   writeFileSync(script, SCRIPT);
-  writeFileSync(lines, bodies.map((body) => JSON.stringify(body)).join('\n'));
-  return async (seconds, ...urls) => {
-    const flags = ['-t1', `-c${16 / urls.length}`, `-d${seconds}s`, '--timeout=10s', '-s', script];
-    const total = { requests: 0, perSecond: 0, p99Ms: 0 };
-    for (const output of await Promise.all(
-      urls.map((url) => succeed(run('wrk', [...flags, url, '--', lines]))),
-    )) {
-      const [requests = 0, micros = 0, p99 = 0, errors] =
-        /result\t(.*)/.exec(output)?.[1]?.split('\t').map(Number) ?? [];
-      expect(errors === 0, `failed requests to ${urls.join()}`);
-      total.requests += requests;
-      total.perSecond += (requests / micros) * 1e6;
-      total.p99Ms = Math.max(total.p99Ms, p99 / 1000);
-    }
-    return total;
+  writeFileSync(lines, bodies.map((body) => body.trim()).join('\n'));
+  return async (seconds, url) => {
+    const flags = ['-t1', '-c16', `-d${seconds}s`, '--timeout=10s', '-s', script];
+    const output = await succeed(run('wrk', [...flags, url, '--', lines]));
+    const [requests = 0, micros = 0, p99 = 0, errors] =
+      /result\t(.*)/.exec(output)?.[1]?.split('\t').map(Number) ?? [];
+    expect(errors === 0, `failed requests to ${url}`);
+    return { requests, perSecond: (requests / micros) * 1e6, p99Ms: p99 / 1000 };
   };
 }

@@ -55,7 +55,7 @@ function flatten({ properties, items }: Schema, path: string[] = []): [string, o
   ];
 }
 
-export async function allows(url: string, ca: string, review: object): Promise<unknown> {
+export async function allows(url: string, ca: string, review: string): Promise<unknown> {
   return valueAt((await send(url, { ca }, review)).json, 'response', 'allowed');
 }
 

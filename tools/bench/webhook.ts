@@ -5,10 +5,24 @@ import { corpusFiles, manifestsIn } from '../corpus.js';
 import { reviewOf } from '../releases.js';
 import { expect, figure, loadWith, median, row, time, type Load } from './measure.js';
 import { allows, startBareRoute, startOpa } from './peers.js';
-import { deploymentReviews, releaseReview, rendered, withLastApplied } from './workloads.js';
+import {
+  customCreates,
+  deploymentCreates,
+  deploymentUpdates,
+  releaseReview,
+  rendered,
+  withLastApplied,
+} from './workloads.js';
 
-const ROUNDS = 3;
-const SECONDS = 5;
+type Figures = Omit<Load, 'requests'>;
+
+interface Target {
+  name: string;
+  url: string;
+}
+
+const ROUNDS = 5;
+const SECONDS = 3;
 
 /** As the chart runs it: live schemas, and metrics on. */
 export async function startLive(cluster: ControlPlane): Promise<Server> {
@@ -19,67 +33,75 @@ export async function startLive(cluster: ControlPlane): Promise<Server> {
 }
 
 export async function benchWebhook(cluster: ControlPlane): Promise<void> {
-  const [sound, flawed] = [
-    await deploymentReviews(cluster),
-    await deploymentReviews(cluster, { spec: { template: { spec: { containers: [{ limits: {} }] } } } }),
-  ];
+  const creates = await deploymentCreates(cluster);
+  const flawed = await deploymentCreates(cluster, {
+    spec: { template: { spec: { containers: [{ limits: {} }] } } },
+  });
+  const [updates, custom] = [await deploymentUpdates(cluster), await customCreates(cluster)];
   const started = performance.now();
   const server = await startLive(cluster);
   row('Start to ready, 169 CRDs', `${figure(performance.now() - started)} ms`);
   await firstRequests(server);
 
-  const [checking, allowing, bare] = [
-    await startOpa(cluster.folder, server, true),
-    await startOpa(cluster.folder, server, false),
-    await startBareRoute(server),
-  ];
-  const own = `${server.url}/validate?timeout=5s`;
-  const urls = [own, checking.url, allowing.url, bare.url];
-  for (const url of urls) {
-    const checks = url === own || url === checking.url;
-    for (const review of sound)
-      expect((await allows(url, server.ca, review)) === true, `${url} denies a sound review`);
-    const verdicts = await Promise.all(flawed.map((review) => allows(url, server.ca, review)));
-    expect(
-      verdicts.every((allowed) => allowed === !checks),
-      `${url} on a flawed review`,
-    );
-  }
+  const own = { name: 'fieldgate', url: `${server.url}/validate?timeout=5s` };
+  const checking = { ...(await startOpa(cluster.folder, server, true)), name: 'OPA, same check' };
+  const allowing = { ...(await startOpa(cluster.folder, server, false)), name: 'OPA, allowing all' };
+  const bare = { ...(await startBareRoute(server)), name: 'a bare Fastify route' };
+  const verify = async (targets: Target[], reviews: string[], allowed: boolean): Promise<void> => {
+    for (const { name, url } of targets) {
+      const verdicts = await Promise.all(reviews.map((review) => allows(url, server.ca, review)));
+      expect(
+        verdicts.length > 0 && verdicts.every((verdict) => verdict === allowed),
+        `the verdicts of ${name}`,
+      );
+    }
+  };
+  await verify([own, checking], flawed, false);
+  await verify([allowing, bare], flawed, true);
 
-  const load = loadWith(cluster.folder, sound);
-  // One replica is one thread, while OPA uses every core. The chart installs two.
-  const second = await startLive(cluster);
-  const targets = [...urls.map((url) => [url]), [own, own.replace(server.url, second.url)]];
-  const samples = targets.map((): Load[] => []);
-  for (const target of targets) await load(2, ...target);
-  for (let round = 0; round < ROUNDS; round++) {
-    for (const [index, target] of targets.entries()) samples[index]?.push(await load(SECONDS, ...target));
-  }
-  await Promise.all([checking, allowing, bare, second].map((peer) => peer.stop()));
-  const [ours, ...theirs] = samples.map((loads) => ({
-    perSecond: median(loads.map(({ perSecond }) => perSecond)),
-    p99Ms: median(loads.map(({ p99Ms }) => p99Ms)),
-  })) as [Load, ...Load[]];
-  const describe = ({ perSecond, p99Ms }: Load): string => `${figure(perSecond)}/s, p99 ${figure(p99Ms)} ms`;
-  const compare = (one: Load, other: Load): string[] => [
-    describe(one),
-    describe(other),
-    `${figure(one.perSecond / other.perSecond)}x the throughput, ${figure(one.p99Ms / other.p99Ms)}x the p99`,
-  ];
-  for (const [index, peer] of ['OPA, same check', 'OPA, allowing all', 'a bare Fastify route'].entries()) {
-    row(`Reviews of ${sound.length} Deployments, beside ${peer}`, ...compare(ours, theirs[index] as Load));
-  }
-  row('The same on two replicas, beside OPA, same check', ...compare(theirs[3] as Load, theirs[0] as Load));
+  const contest = async (work: string, reviews: string[], ...peers: Target[]): Promise<Figures> => {
+    await verify([own, ...peers], reviews, true);
+    const [ours, ...theirs] = await takeTurns(loadWith(cluster.folder, reviews), [own, ...peers]);
+    for (const [index, { name }] of peers.entries())
+      row(`${reviews.length} ${work}, beside ${name}`, ...compare(ours as Figures, theirs[index] as Figures));
+    return ours as Figures;
+  };
+  await contest('Deployments updated', updates, checking, bare);
+  await contest('custom resources created', custom, allowing, bare);
+  const undisturbed = await contest('Deployments created', creates, checking, allowing, bare);
+  await Promise.all([checking, allowing, bare].map((peer) => peer.stop()));
   row('Resident memory after that load', `${figure(memoryMib(server))} MiB`);
 
   const release = releaseReview(rendered('kube-prometheus-stack'));
-  const disturbed = load(SECONDS * ROUNDS, own);
+  const disturbed = loadWith(cluster.folder, creates)(SECONDS * ROUNDS, own.url);
   const end = performance.now() + SECONDS * ROUNDS * 1000;
   while (performance.now() < end)
     expect(!(await server.post(release)).text.includes('warnings'), 'the release');
-  row('The same during kube-prometheus-stack releases, beside itself', ...compare(await disturbed, ours));
+  row(
+    'The same during kube-prometheus-stack releases, beside itself',
+    ...compare(await disturbed, undisturbed),
+  );
   row('Resident memory at its peak', `${figure(memoryMib(server, 'VmHWM'))} MiB`);
   await server.stop();
+}
+
+async function takeTurns(load: ReturnType<typeof loadWith>, targets: Target[]): Promise<Figures[]> {
+  const samples = targets.map((): Load[] => []);
+  for (let round = 0; round <= ROUNDS; round++) {
+    for (const [index, { url }] of targets.entries()) samples[index]?.push(await load(SECONDS, url));
+  }
+  // The first round warms them up.
+  return samples.map(([, ...loads]) => ({
+    perSecond: median(loads.map(({ perSecond }) => perSecond)),
+    p99Ms: median(loads.map(({ p99Ms }) => p99Ms)),
+  }));
+}
+
+function compare(one: Figures, other: Figures): string[] {
+  return [
+    ...[one, other].map(({ perSecond, p99Ms }) => `${figure(perSecond)}/s, p99 ${figure(p99Ms)} ms`),
+    `${figure(one.perSecond / other.perSecond)}x the throughput, ${figure(one.p99Ms / other.p99Ms)}x the p99`,
+  ];
 }
 
 async function firstRequests(server: Server): Promise<void> {

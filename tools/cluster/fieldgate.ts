@@ -73,7 +73,10 @@ export async function startServer(folder: string, args: readonly string[]): Prom
 }
 
 /** Installs the chart's own webhook entries, pointed at a local server, and waits until they count. */
-export async function registerWebhook(cluster: ControlPlane, server: Server): Promise<void> {
+export async function registerWebhook(
+  cluster: ControlPlane,
+  server: Pick<Server, 'url' | 'ca'>,
+): Promise<void> {
   const args = [
     'template',
     'fieldgate',
@@ -86,6 +89,11 @@ export async function registerWebhook(cluster: ControlPlane, server: Server): Pr
   for (const entry of configuration.webhooks) entry.clientConfig = clientConfig;
   await succeed(cluster.kubectl(['apply', '--filename=-'], JSON.stringify(configuration)));
   await until('the webhook', async () => (await tryFlawedObject(cluster)) !== 'allowed');
+}
+
+export async function removeWebhook(cluster: ControlPlane): Promise<void> {
+  await succeed(cluster.kubectl(['delete', 'validatingwebhookconfiguration/fieldgate']));
+  await until('no webhook', async () => (await tryFlawedObject(cluster)) === 'allowed');
 }
 
 /** What a dry run of an object with an undeclared field in its annotation meets. */
