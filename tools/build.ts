@@ -10,45 +10,49 @@ const TRIMMED = [
   { from: '@peculiar/x509', names: '*', file: 'x509.js' },
 ];
 
-const shared = { bundle: true, format: 'cjs', platform: 'node', target: 'node20' } satisfies BuildOptions;
-
-rmSync('dist', { recursive: true, force: true });
-await build({
-  ...shared,
-  entryPoints: { main: 'src/main.ts', 'record-worker': 'src/server/record-worker.ts' },
-  outdir: 'dist',
-  packages: 'external',
-  supported: { 'dynamic-import': false },
-  define: { 'import.meta.filename': '__filename', 'import.meta.dirname': '__dirname' },
-  plugins: [
-    {
-      name: 'trimmed',
-      setup: (builder) =>
-        builder.onResolve({ filter: /^@/ }, ({ path }) => {
-          const file = TRIMMED.find(({ from }) => from === path)?.file;
-          return file === undefined ? undefined : { path: `./${file}`, external: true };
-        }),
-    },
-  ],
-});
+// Finding and loading their files would be a tenth of a small check.
+const INLINED = ['commander', 'fastest-levenshtein', 'js-yaml'];
 
 const included = new Set<string>();
-for (const { from, names, file } of TRIMMED) {
-  const stdin = { contents: `export ${names} from '${from}';`, resolveDir: '.' };
-  const { metafile } = await build({
-    ...shared,
-    stdin,
-    outfile: join('dist', file),
-    minifyWhitespace: true,
-    // Node's own copy prints a deprecation warning.
-    alias: { punycode: 'punycode/punycode.js' },
-    metafile: true,
-  });
+
+async function bundle(options: BuildOptions): Promise<void> {
+  const target = { format: 'cjs', platform: 'node', target: 'node20' } as const;
+  const { metafile } = await build({ ...options, ...target, bundle: true, metafile: true });
   for (const input of Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs))) {
     const folder = /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0];
     if (folder !== undefined) included.add(folder);
   }
 }
+
+rmSync('dist', { recursive: true, force: true });
+await bundle({
+  entryPoints: { main: 'src/main.ts', 'record-worker': 'src/server/record-worker.ts' },
+  outdir: 'dist',
+  supported: { 'dynamic-import': false },
+  define: { 'import.meta.filename': '__filename', 'import.meta.dirname': '__dirname' },
+  plugins: [
+    {
+      name: 'packages',
+      setup: (builder) =>
+        builder.onResolve({ filter: /^[^.]/ }, ({ path, kind }) => {
+          if (kind === 'entry-point' || INLINED.includes(path)) return undefined;
+          const file = TRIMMED.find(({ from }) => from === path)?.file;
+          return { path: file === undefined ? path : `./${file}`, external: true };
+        }),
+    },
+  ],
+});
+
+for (const { from, names, file } of TRIMMED) {
+  await bundle({
+    stdin: { contents: `export ${names} from '${from}';`, resolveDir: '.' },
+    outfile: join('dist', file),
+    minifyWhitespace: true,
+    // Node's own copy prints a deprecation warning.
+    alias: { punycode: 'punycode/punycode.js' },
+  });
+}
+
 const licences = [...included].sort().map((folder) => {
   const { name, version, license } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8')) as Record<
     string,

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { checkDocuments } from '../check/check-documents.js';
 import { toPolicy } from '../check/policy.js';
 import { addVerdicts, emptyReport } from '../report/report.js';
@@ -13,6 +14,8 @@ import { exitStatusOf, printReport } from './print-report.js';
 export async function check(paths: readonly string[], options: CheckOptions): Promise<number> {
   if (paths.length === 0 && process.stdin.isTTY)
     throw new InputError('name a file or folder, or pipe manifests in');
+  // A check is over in a second. With less inlining, the parser is compiled in time to be of use.
+  setFlagsFromString('--max-inlined-bytecode-size-cumulative=150');
   const policy = toPolicy(await loadConfiguration(options.config));
   const { crds, faults } = await loadCrds(options.crds ?? []);
   const schemas = await withCrds(await baseSchemas(options), crds);

@@ -2,6 +2,7 @@ import { load, YAMLException, type LoadOptions } from 'js-yaml';
 import { GO_SCHEMA } from './go-scalars.js';
 import type { Json } from './json.js';
 import { LimitError, MAX_DEPTH, tooDeep } from './limits.js';
+import { MERGE_KEY } from './merge-order.js';
 import { recordOutline, type Outline } from './outline.js';
 
 const MERGE = /<<[ \t]*:/;
@@ -68,7 +69,8 @@ function parseWithOutline(text: string): Required<ParsedYaml> {
 function parseKeepingLastKey(text: string, maxNodes: number): ParsedYaml {
   try {
     const value = run(text, maxNodes, {});
-    if (!MERGE.test(text)) return { value };
+    // A search for plain text is several times faster, and nearly always enough.
+    if (!text.includes(MERGE_KEY) || !MERGE.test(text)) return { value };
   } catch (error) {
     if (!(error instanceof YAMLException) || error.reason !== 'duplicated mapping key') throw error;
     // The rest of the document has not been held to the limit yet.

@@ -74,13 +74,13 @@ function numberDemand(value: number, constraints: Constraints): string | undefin
   return isCertain && value % multipleOf !== 0 ? `be a multiple of ${multipleOf}` : undefined;
 }
 
-function stringDemand(value: string, schema: Schema, constraints: Constraints): string | undefined {
-  const { minLength, maxLength, pattern } = constraints;
+function stringDemand(value: string, { pattern }: Schema, constraints: Constraints): string | undefined {
+  const { minLength, maxLength } = constraints;
   const codePoints = value.length - (value.match(/[\u{10000}-\u{10ffff}]/gu)?.length ?? 0);
   const demand = countDemand(codePoints, minLength, maxLength, 'character');
   if (demand !== undefined || pattern === undefined) return demand;
-  schema.matches ??= compile(pattern);
-  return schema.matches(value) ? undefined : `match ${shorten(pattern, MAX_SHOWN_LENGTH)}`;
+  pattern.matches ??= compile(pattern.source);
+  return pattern.matches(value) ? undefined : `match ${shorten(pattern.source, MAX_SHOWN_LENGTH)}`;
 }
 
 function compile(pattern: string): (text: string) => boolean {

@@ -4,19 +4,17 @@ import { MAX_DEPTH, tooDeep } from '../manifest/limits.js';
 /** Bits, so that one field can allow several types. */
 export const TYPES = { object: 1, array: 2, string: 4, boolean: 8, integer: 16, number: 32 } as const;
 
+const TYPES_BY_NAME = new Map<unknown, number>(Object.entries(TYPES));
+
+// Each type has its own, and looking for a key that is absent is most of the cost of a large CRD.
 const BOUNDS = [
-  'minimum',
-  'maximum',
-  'multipleOf',
-  'minLength',
-  'maxLength',
-  'minItems',
-  'maxItems',
-  'minProperties',
-  'maxProperties',
+  { of: TYPES.integer | TYPES.number, names: ['minimum', 'maximum', 'multipleOf'] },
+  { of: TYPES.string, names: ['minLength', 'maxLength'] },
+  { of: TYPES.array, names: ['minItems', 'maxItems'] },
+  { of: TYPES.object, names: ['minProperties', 'maxProperties'] },
 ] as const;
 
-export interface Constraints extends Partial<Record<(typeof BOUNDS)[number], number>> {
+export interface Constraints extends Partial<Record<(typeof BOUNDS)[number]['names'][number], number>> {
   enum?: Json[];
   pattern?: string;
   exclusiveMinimum?: boolean;
@@ -91,7 +89,7 @@ export function compactSchema(
     if (raw.required !== undefined) schema.required = stringsAt(raw, 'required');
     const listKeys = listKeysOf(raw, source);
     if (listKeys !== undefined) schema.listKeys = listKeys;
-    const constraints = source === 'crd' ? constraintsOf(raw) : undefined;
+    const constraints = source === 'crd' ? constraintsOf(raw, types) : undefined;
     if (constraints !== undefined) schema.constraints = constraints;
     return schema;
   };
@@ -113,13 +111,11 @@ function typesOf(raw: JsonObject, source: KindSource): number {
       0,
     );
   }
-  if (raw.type === 'number') return TYPES.integer | TYPES.number;
+  const type = TYPES_BY_NAME.get(raw.type) ?? 0;
+  if (type === TYPES.number) return TYPES.integer | TYPES.number;
   // Go reads bytes from a list of numbers too, and CRD validation lets a list pass for any formatted string.
   const takesList = source === 'crd' ? raw.format !== undefined : raw.format === 'byte';
-  if (raw.type === 'string' && takesList) return TYPES.string | TYPES.array;
-  return typeof raw.type === 'string' && Object.hasOwn(TYPES, raw.type)
-    ? TYPES[raw.type as keyof typeof TYPES]
-    : 0;
+  return type === TYPES.string && takesList ? TYPES.string | TYPES.array : type;
 }
 
 // A Go type with its own decoder publishes no type. An aggregated API may publish no fields either.
@@ -142,16 +138,21 @@ function listKeysOf(raw: JsonObject, source: KindSource): string[] | undefined {
   return listType === undefined && source !== 'crd' && mergeKey !== undefined ? [mergeKey] : undefined;
 }
 
-function constraintsOf(raw: JsonObject): Constraints | undefined {
+function constraintsOf(raw: JsonObject, types: number): Constraints | undefined {
   let constraints: Constraints | undefined;
-  for (const name of BOUNDS) {
-    const bound = raw[name];
-    if (typeof bound === 'number') (constraints ??= {})[name] = bound;
+  for (const { of, names } of BOUNDS) {
+    if (types !== 0 && (types & of) === 0) continue;
+    for (const name of names) {
+      const bound = raw[name];
+      if (typeof bound === 'number') (constraints ??= {})[name] = bound;
+    }
   }
   if (Array.isArray(raw.enum) && raw.enum.length > 0) (constraints ??= {}).enum = raw.enum;
   if (typeof raw.pattern === 'string') (constraints ??= {}).pattern = raw.pattern;
-  if (raw.exclusiveMinimum === true) (constraints ??= {}).exclusiveMinimum = true;
-  if (raw.exclusiveMaximum === true) (constraints ??= {}).exclusiveMaximum = true;
+  if (constraints?.minimum !== undefined && raw.exclusiveMinimum === true)
+    constraints.exclusiveMinimum = true;
+  if (constraints?.maximum !== undefined && raw.exclusiveMaximum === true)
+    constraints.exclusiveMaximum = true;
   // The server does not prune such keys; it refuses them.
   if (raw.additionalProperties === false && raw.properties === undefined)
     (constraints ??= {}).maxProperties = 0;

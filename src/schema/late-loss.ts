@@ -2,6 +2,8 @@ import { TYPES } from './compact.js';
 import { openKind, servedVersions, type KindDefinition } from './kind.js';
 import type { Schema } from './schema.js';
 
+type Shape = Pick<Schema, 'types' | 'properties' | 'values' | 'items' | 'keepsUnknown'>;
+
 /**
  * Whether a custom kind can lose a field after admission, where the object itself still shows it:
  * under a bare `type: object`, or because the storage version lacks it.
@@ -10,11 +12,9 @@ export function losesFieldsLate(definition: KindDefinition): boolean {
   const kind = openKind(definition, {});
   const storage = kind.storageVersion === undefined ? undefined : kind.schemaOf(kind.storageVersion);
   return servedVersions(kind).some((version) => {
-    const schema = kind.schemaOf(version) as Schema;
-    const withoutStatus = {
-      ...schema,
-      properties: new Map([...(schema.properties ?? [])].filter(isWritable)),
-    };
+    const { types, properties = [], values, items, keepsUnknown } = kind.schemaOf(version) as Schema;
+    const writable = new Map([...properties].filter(isWritable));
+    const withoutStatus = { types, properties: writable, values, items, keepsUnknown };
     return hasBareObject(withoutStatus) || (storage !== undefined && declaresMore(withoutStatus, storage));
   });
 }
@@ -23,7 +23,7 @@ function isWritable([field]: [string, Schema]): boolean {
   return field !== 'status';
 }
 
-function hasBareObject(schema: Schema): boolean {
+function hasBareObject(schema: Shape): boolean {
   const { types, properties, values, items, keepsUnknown } = schema;
   // `additionalProperties: true`, whose values may be objects with no declared field.
   if (items === schema) return true;
@@ -31,7 +31,7 @@ function hasBareObject(schema: Schema): boolean {
   return [...(properties?.values() ?? []), values, items].some((child) => child && hasBareObject(child));
 }
 
-function declaresMore(own: Schema, storage: Schema): boolean {
+function declaresMore(own: Shape, storage: Schema): boolean {
   if (own.items === own) return false;
   const loses = (child: Schema, stored: Schema | undefined): boolean =>
     stored === undefined ? !storage.keepsUnknown : declaresMore(child, stored);
