@@ -10,8 +10,7 @@ COPY src src
 RUN npm run build && npm prune --omit=dev --ignore-scripts
 
 FROM ${BASE_IMAGE}
-# Node 24 would grow its young heap by 80 MiB under load, for no gain in speed.
-ENV NODE_ENV=production NODE_OPTIONS=--max-semi-space-size=16
+ENV NODE_ENV=production
 WORKDIR /app
 COPY --from=build /app/package.json ./
 COPY --from=build /app/node_modules node_modules
@@ -19,5 +18,6 @@ COPY --from=build /app/dist dist
 # A number, so that the kubelet can tell that it is not root. Any other user works too: nothing is written.
 USER 65532:65532
 EXPOSE 10250
-ENTRYPOINT ["node", "/app/dist/main.js"]
+# Without these flags the heap grows by 100 MiB under load, for no gain in speed.
+ENTRYPOINT ["node", "--max-semi-space-size=4", "--heap-growing-percent=20", "/app/dist/main.js"]
 CMD ["serve", "--host=0.0.0.0"]

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import { MessageChannel } from 'node:worker_threads';
 import { Piscina } from 'piscina';
 import type { Decision } from '../admission/decision.js';
@@ -33,6 +34,8 @@ export class RecordPool {
 
   constructor(gate: Gate, configuration: Configuration) {
     this.#gate = gate;
+    // The image's flag is for this thread. Left set, it would override the workers' own limit.
+    setFlagsFromString('--max-semi-space-size=0');
     this.#workers = new Piscina({
       filename: join(import.meta.dirname, 'record-worker.js'),
       workerData: configuration,

@@ -22,8 +22,13 @@ import {
 export const MAIN = fileURLToPath(new URL('../../dist/main.js', import.meta.url));
 export const CHART = fileURLToPath(new URL('../../charts/fieldgate', import.meta.url));
 
-// As the Dockerfile sets it.
-const IMAGE_ENV = { NODE_OPTIONS: '--max-semi-space-size=16' };
+const DOCKERFILE = readFileSync(new URL('../../Dockerfile', import.meta.url), 'utf8');
+
+/** The arguments that make Node run the build as the image does. */
+export const AS_IN_IMAGE = [
+  ...(JSON.parse(/^ENTRYPOINT (.*)/m.exec(DOCKERFILE)?.[1] ?? '') as string[]).slice(1, -1),
+  MAIN,
+];
 
 export interface Certificate {
   ca: string;
@@ -57,9 +62,7 @@ export async function startServer(folder: string, args: readonly string[]): Prom
   const certificate = await writeCertificate(folder);
   const port = await freePort();
   const tls = [`--tls-cert-file=${certificate.certFile}`, `--tls-key-file=${certificate.keyFile}`];
-  const running = start(process.execPath, [MAIN, 'serve', `--port=${port}`, ...tls, ...args], {
-    env: IMAGE_ENV,
-  });
+  const running = start(process.execPath, [...AS_IN_IMAGE, 'serve', `--port=${port}`, ...tls, ...args]);
   const url = `https://127.0.0.1:${port}`;
   const agent = new Agent({ keepAlive: true, ca: certificate.ca });
   await until(
