@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { build, type BuildOptions } from 'esbuild';
 
 // Loaded as published, these take 0.8 s and 100 MB, nearly all for code that fieldgate never calls.
-// Each is cut down to what is used. They stay in `dependencies`, so that audits see them.
+// Each is cut down to what is used. Like the inlined ones they stay in `dependencies`, where audits look.
 const TRIMMED = [
   { from: '@kubernetes/client-node/dist/config.js', names: '{ KubeConfig }', file: 'client-node.js' },
   { from: '@peculiar/x509', names: '*', file: 'x509.js' },

@@ -1,6 +1,6 @@
 import { checkDocuments } from '../check/check-documents.js';
 import type { Context } from '../check/context.js';
-import { exemptOf, findingsOf, toVerdict, type Subject, type Verdict } from '../check/verdict.js';
+import { exemptOf, findingsOf, restOf, toVerdict, type Subject, type Verdict } from '../check/verdict.js';
 import { stringAt, type JsonObject } from '../manifest/json.js';
 import type { Document, Manifest } from '../manifest/manifest.js';
 import type { SchemaSource } from '../schema/kind.js';
@@ -58,5 +58,6 @@ function merge(first: Verdict | undefined, second: Verdict | undefined): Verdict
   const seen = new Set(findingsOf(first).map(({ path }) => path));
   const findings = [...findingsOf(first), ...findingsOf(second).filter(({ path }) => !seen.has(path))];
   const exempt = exemptOf(first).length > 0 ? exemptOf(first) : exemptOf(second);
-  return [toVerdict(first.subject, findings, exempt)];
+  const merged = toVerdict(first.subject, findings, exempt);
+  return [merged.status === 'findings' ? { ...merged, rest: restOf(first) ?? restOf(second) } : merged];
 }

@@ -37,8 +37,8 @@ export interface Unchecked {
 export type Verdict =
   | { status: 'clean'; subject: Subject }
   | { status: 'exempt'; subject: Subject; exempt: RuleId[] }
-  // A partial verdict has errors, and may have more.
-  | { status: 'findings'; subject: Subject; findings: Finding[]; exempt: RuleId[]; isPartial?: true }
+  // With `rest`, the search stopped after an error, and there may be more.
+  | { status: 'findings'; subject: Subject; findings: Finding[]; exempt: RuleId[]; rest?: Unchecked }
   | Unchecked;
 
 export function toVerdict(subject: Subject, findings: Finding[], exempt: RuleId[]): Verdict {
@@ -56,6 +56,10 @@ export function findingsOf(verdict: Verdict): Finding[] {
 
 export function exemptOf(verdict: Verdict): RuleId[] {
   return 'exempt' in verdict ? verdict.exempt : [];
+}
+
+export function restOf(verdict: Verdict): Unchecked | undefined {
+  return verdict.status === 'findings' ? verdict.rest : undefined;
 }
 
 export function hasError(verdict: Verdict): boolean {

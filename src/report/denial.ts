@@ -1,4 +1,4 @@
-import { findingsOf, type Unchecked, type Verdict } from '../check/verdict.js';
+import { findingsOf, restOf, type Unchecked, type Verdict } from '../check/verdict.js';
 import { shorten } from '../manifest/path.js';
 import { inert } from './inert.js';
 import { adviceOf, count, joined, nameOf } from './phrases.js';
@@ -20,7 +20,7 @@ export function formatErrors(title: string, verdicts: readonly Verdict[], outcom
     if (heading !== title) lines.push(`  ${heading}`);
     lines.push(...shown.map((finding) => `${indent}${finding.path}: ${adviceOf(finding)}`));
   }
-  const atLeast = verdicts.some((verdict) => 'isPartial' in verdict) ? 'at least ' : '';
+  const atLeast = verdicts.some(restOf) ? 'at least ' : '';
   if (total > MAX_FINDINGS) lines.push(`  and ${atLeast}${total - MAX_FINDINGS} more`);
   return [`${title}: ${atLeast}${count(total, 'error')}, ${outcome}`, ...lines]
     .map((line) => inert(shorten(line, MAX_LINE_LENGTH)))

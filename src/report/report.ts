@@ -1,6 +1,7 @@
 import {
   exemptOf,
   findingsOf,
+  restOf,
   type Finding,
   type Subject,
   type Unchecked,
@@ -43,7 +44,8 @@ export function emptyReport(ignoreMissingSchemas = false): Report {
   return { results: [], summary, ignoreMissingSchemas };
 }
 
-export function addVerdicts({ results, summary }: Report, verdicts: Iterable<Verdict>): void {
+export function addVerdicts(report: Report, verdicts: Iterable<Verdict>): void {
+  const { results, summary } = report;
   for (const verdict of verdicts) {
     const { subject } = verdict;
     if (verdict.status === 'unchecked') {
@@ -61,6 +63,8 @@ export function addVerdicts({ results, summary }: Report, verdicts: Iterable<Ver
     summary.exempt += exemptOf(verdict).length;
     for (const { level } of findings) summary[`${level}s`]++;
     results.push({ subject, findings });
+    const rest = restOf(verdict);
+    if (rest !== undefined) addVerdicts(report, [rest]);
   }
 }
 

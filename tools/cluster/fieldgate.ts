@@ -19,7 +19,7 @@ import {
   type Running,
 } from './processes.js';
 
-export const MAIN = fileURLToPath(new URL('../../dist/main.js', import.meta.url));
+const MAIN = fileURLToPath(new URL('../../dist/main.js', import.meta.url));
 export const CHART = fileURLToPath(new URL('../../charts/fieldgate', import.meta.url));
 
 const DOCKERFILE = readFileSync(new URL('../../Dockerfile', import.meta.url), 'utf8');
@@ -47,7 +47,7 @@ export function fieldgate(args: readonly string[], options?: RunOptions): Promis
   return run(process.execPath, [MAIN, ...args], options);
 }
 
-export async function writeCertificate(parent: string): Promise<Certificate> {
+async function writeCertificate(parent: string): Promise<Certificate> {
   const folder = mkdtempSync(join(parent, 'tls-'));
   const authority = await createAuthority();
   const { cert, key } = await createServingPair(authority, ['127.0.0.1']);
