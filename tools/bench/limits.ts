@@ -86,7 +86,7 @@ function regrouped(crd: JsonObject, group: string): JsonObject {
   return { ...crd, metadata: { name }, spec: { ...(crd.spec as JsonObject), group } };
 }
 
-/** Memory over a million reviews and more, while the CRD of some of them keeps changing. */
+/** Memory over millions of reviews, while the CRD of some of them keeps changing. */
 export async function benchSoak(cluster: ControlPlane): Promise<void> {
   const monitors = manifestsIn(corpusFiles('rendered')).filter(({ type }) => type.kind === 'ServiceMonitor');
   const reviews = [
@@ -101,7 +101,7 @@ export async function benchSoak(cluster: ControlPlane): Promise<void> {
   const crd = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions/servicemonitors.monitoring.coreos.com';
   const samples: string[] = [];
   let [total, changes] = [0, 0];
-  while (total < 1_200_000) {
+  while (total < 3_000_000) {
     const loading = load(10, `${server.url}/validate`);
     for (const end = performance.now() + 10_000; performance.now() < end;) {
       await sleep(250);

@@ -34,6 +34,8 @@ export function expect(isRight: boolean, what: string): void {
   if (!isRight) throw new Error(`wrong result, so not timed: ${what}`);
 }
 
+export const CONNECTIONS = 16;
+
 export interface Load {
   requests: number;
   perSecond: number;
@@ -58,7 +60,7 @@ function done(summary, latency)
 end
 `;
 
-/** Posts the bodies, a line each, in a loop over 16 TLS connections. */
+/** Posts the bodies, a line each, in a loop. */
 export function loadWith(
   parent: string,
   bodies: readonly string[],
@@ -68,7 +70,7 @@ export function loadWith(
   writeFileSync(script, SCRIPT);
   writeFileSync(lines, bodies.map((body) => body.trim()).join('\n'));
   return async (seconds, url) => {
-    const flags = ['-t1', '-c16', `-d${seconds}s`, '--timeout=10s', '-s', script];
+    const flags = ['-t1', `-c${CONNECTIONS}`, `-d${seconds}s`, '--timeout=10s', '-s', script];
     const output = await succeed(run('wrk', [...flags, url, '--', lines]));
     const [requests = 0, micros = 0, p99 = 0, errors] =
       /result\t(.*)/.exec(output)?.[1]?.split('\t').map(Number) ?? [];

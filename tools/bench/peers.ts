@@ -1,4 +1,5 @@
 import { mkdtempSync, writeFileSync } from 'node:fs';
+import { Agent } from 'node:https';
 import { join } from 'node:path';
 import { LAST_APPLIED } from '../../src/admission/last-applied.js';
 import { valueAt } from '../../src/manifest/json.js';
@@ -9,6 +10,7 @@ import type { Certificate } from '../cluster/fieldgate.js';
 import { send } from '../cluster/https.js';
 import { freePort, start, until, type Running } from '../cluster/processes.js';
 import { findProgram } from '../cluster/programs.js';
+import { CONNECTIONS } from './measure.js';
 
 export interface Peer extends Running {
   url: string;
@@ -55,8 +57,12 @@ function flatten({ properties, items }: Schema, path: string[] = []): [string, o
   ];
 }
 
-export async function allows(url: string, ca: string, review: string): Promise<unknown> {
-  return valueAt((await send(url, { ca }, review)).json, 'response', 'allowed');
+/** Whether each review is allowed, asked over no more connections than the load uses. */
+export async function verdictsOf(url: string, ca: string, reviews: readonly string[]): Promise<unknown[]> {
+  const agent = new Agent({ ca, keepAlive: true, maxSockets: CONNECTIONS });
+  const answers = await Promise.all(reviews.map((review) => send(url, { agent }, review)));
+  agent.destroy();
+  return answers.map(({ json }) => valueAt(json, 'response', 'allowed'));
 }
 
 async function startPeer(program: string, args: (port: number) => string[], ca: string): Promise<Peer> {

@@ -4,7 +4,7 @@ import { freePort } from '../cluster/processes.js';
 import { corpusFiles, manifestsIn } from '../corpus.js';
 import { reviewOf } from '../releases.js';
 import { expect, figure, loadWith, median, row, time, type Load } from './measure.js';
-import { allows, startBareRoute, startOpa } from './peers.js';
+import { startBareRoute, startOpa, verdictsOf } from './peers.js';
 import {
   customCreates,
   deploymentCreates,
@@ -49,7 +49,7 @@ export async function benchWebhook(cluster: ControlPlane): Promise<void> {
   const bare = { ...(await startBareRoute(server)), name: 'a bare Fastify route' };
   const verify = async (targets: Target[], reviews: string[], allowed: boolean): Promise<void> => {
     for (const { name, url } of targets) {
-      const verdicts = await Promise.all(reviews.map((review) => allows(url, server.ca, review)));
+      const verdicts = await verdictsOf(url, server.ca, reviews);
       expect(
         verdicts.length > 0 && verdicts.every((verdict) => verdict === allowed),
         `the verdicts of ${name}`,
