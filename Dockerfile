@@ -18,6 +18,6 @@ COPY --from=build /app/dist dist
 # A number, so that the kubelet can tell that it is not root. Any other user works too: nothing is written.
 USER 65532:65532
 EXPOSE 10250
-# Without these flags the heap grows by 100 MiB under load, for no gain in speed.
+# Without these flags the heap grows far larger under load, for no gain in speed.
 ENTRYPOINT ["node", "--max-semi-space-size=4", "--heap-growing-percent=20", "/app/dist/main.js"]
 CMD ["serve", "--host=0.0.0.0"]

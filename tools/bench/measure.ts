@@ -12,14 +12,20 @@ export async function time(action: () => Promise<unknown>): Promise<number> {
   return performance.now() - started;
 }
 
-/** The median milliseconds of each action. They take turns, so that a slow moment hits all alike. */
-export async function race(rounds: number, ...actions: (() => Promise<unknown>)[]): Promise<number[]> {
-  const times = actions.map((): number[] => []);
+/** The samples of each measurement. They take turns, so that a slow moment hits all alike. */
+export async function takeTurns<T>(rounds: number, measurements: (() => Promise<T>)[]): Promise<T[][]> {
+  const samples = measurements.map((): T[] => []);
   for (let round = 0; round <= rounds; round++) {
-    for (const [index, action] of actions.entries()) times[index]?.push(await time(action));
+    for (const [index, measure] of measurements.entries()) samples[index]?.push(await measure());
   }
   // The first round warms the caches.
-  return times.map((samples) => median(samples.slice(1)));
+  return samples.map((taken) => taken.slice(1));
+}
+
+/** The median milliseconds of each action. */
+export async function race(rounds: number, ...actions: (() => Promise<unknown>)[]): Promise<number[]> {
+  const timings = actions.map((action) => () => time(action));
+  return (await takeTurns(rounds, timings)).map(median);
 }
 
 export function figure(value: number | undefined): string {

@@ -3,7 +3,7 @@ import { memoryMib, startServer, type Server } from '../cluster/fieldgate.js';
 import { freePort } from '../cluster/processes.js';
 import { corpusFiles, manifestsIn } from '../corpus.js';
 import { reviewOf } from '../releases.js';
-import { expect, figure, loadWith, median, row, time, type Load } from './measure.js';
+import { expect, figure, loadWith, median, row, takeTurns, time, type Load } from './measure.js';
 import { startBareRoute, startOpa, verdictsOf } from './peers.js';
 import {
   customCreates,
@@ -61,7 +61,9 @@ export async function benchWebhook(cluster: ControlPlane): Promise<void> {
 
   const contest = async (work: string, reviews: string[], ...peers: Target[]): Promise<Figures> => {
     await verify([own, ...peers], reviews, true);
-    const [ours, ...theirs] = await takeTurns(loadWith(cluster.folder, reviews), [own, ...peers]);
+    const load = loadWith(cluster.folder, reviews);
+    const loads = [own, ...peers].map((target) => () => load(SECONDS, target.url));
+    const [ours, ...theirs] = (await takeTurns(ROUNDS, loads)).map(mediansOf);
     for (const [index, { name }] of peers.entries())
       row(`${reviews.length} ${work}, beside ${name}`, ...compare(ours as Figures, theirs[index] as Figures));
     return ours as Figures;
@@ -85,16 +87,11 @@ export async function benchWebhook(cluster: ControlPlane): Promise<void> {
   await server.stop();
 }
 
-async function takeTurns(load: ReturnType<typeof loadWith>, targets: Target[]): Promise<Figures[]> {
-  const samples = targets.map((): Load[] => []);
-  for (let round = 0; round <= ROUNDS; round++) {
-    for (const [index, { url }] of targets.entries()) samples[index]?.push(await load(SECONDS, url));
-  }
-  // The first round warms them up.
-  return samples.map(([, ...loads]) => ({
+function mediansOf(loads: Load[]): Figures {
+  return {
     perSecond: median(loads.map(({ perSecond }) => perSecond)),
     p99Ms: median(loads.map(({ p99Ms }) => p99Ms)),
-  }));
+  };
 }
 
 function compare(one: Figures, other: Figures): string[] {
