@@ -6,12 +6,16 @@ import tseslint from 'typescript-eslint';
 // A folder imports only from the rows below its own.
 const layers = [
   ['commands'],
-  ['server'],
+  ['server', 'scan', 'repository', 'installation'],
   ['cluster'],
+  ['client'],
   ['admission'],
   ['report'],
-  ['check'],
+  ['pipeline'],
+  ['configuration'],
   ['rules'],
+  ['validation'],
+  ['cel'],
   ['schema', 'helm'],
   ['manifest', 'tls'],
 ];
@@ -22,8 +26,8 @@ const importDirection = layers.flatMap((row, index) =>
     const patterns = [
       { regex: `^(\\.\\./)+(${above.join('|')}|tools|test)[/.]`, message: 'Imports point down the layers.' },
     ];
-    if (folder !== 'cluster') {
-      patterns.push({ regex: '^@kubernetes/client-node', message: 'Only cluster/ uses client-node.' });
+    if (folder !== 'client') {
+      patterns.push({ regex: '^@kubernetes/client-node', message: 'Only client/ uses client-node.' });
     }
     return { files: [`src/${folder}/**`], rules: { 'no-restricted-imports': ['error', { patterns }] } };
   }),

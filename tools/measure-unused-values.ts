@@ -6,6 +6,8 @@ import { basename, join } from 'node:path';
 import type { Release } from '../src/helm/release.js';
 import { isObject, valueAt, type Json, type JsonObject } from '../src/manifest/json.js';
 import { formatPath, type Path } from '../src/manifest/path.js';
+import { readRelease } from '../src/pipeline/read.js';
+import type { Report } from '../src/rules/problem.js';
 import { unusedValue } from '../src/rules/unused-value.js';
 import { startControlPlane } from './cluster/control-plane.js';
 
@@ -22,7 +24,9 @@ async function render(chart: string, values: string): Promise<Release | undefine
 
 function warningsOn(release: Release): Path[] {
   const paths: Path[] = [];
-  unusedValue.onRelease?.(({ path }) => paths.push(path), release);
+  const { origin } = readRelease(release, 'install');
+  const report: Report = ({ path }) => paths.push(path);
+  unusedValue.onSet?.({ origin, objects: [], reportOn: () => report, reportOnValues: report });
   return paths;
 }
 

@@ -1,21 +1,19 @@
-import { failureOf } from '../check/failure.js';
 import {
   exemptOf,
   findingsOf,
   hasError,
   type Cause,
-  type Level,
   type Unchecked,
   type Verdict,
-} from '../check/verdict.js';
+} from '../pipeline/verdict.js';
 import { formatErrors, formatRefusal } from '../report/denial.js';
 import { formatWarnings } from '../report/warnings.js';
-import type { RuleId } from '../rules/rule.js';
-import type { Mode, ModeSource } from './gate.js';
+import type { Origin } from '../rules/origin.js';
+import type { Level, RuleId } from '../rules/rule.js';
+import type { Mode } from './mode.js';
 
-export const ORIGINS = ['release', 'annotation', 'object'] as const;
-
-export type Origin = (typeof ORIGINS)[number];
+/** The origins that a review can have. */
+export const ORIGINS = ['release', 'annotation', 'object'] as const satisfies Origin['type'][];
 
 /** `audited` would have been denied in deny mode. `skipped` had nothing to check, or the mode is off. */
 export const OUTCOMES = ['denied', 'audited', 'unchecked', 'warned', 'exempt', 'clean', 'skipped'] as const;
@@ -24,7 +22,7 @@ export type Outcome = (typeof OUTCOMES)[number];
 
 /** The answer to a review, as plain data with nothing of the manifest in it but names and paths. */
 export interface Decision {
-  origin: Origin;
+  origin: Heading['origin'];
   mode: Mode;
   outcome: Outcome;
   /** Why the request was denied or audited. */
@@ -34,42 +32,33 @@ export interface Decision {
   unchecked?: Partial<Record<Cause, number>>;
 }
 
-/** What is being decided. */
-export interface Matter {
-  origin: Origin;
+/** What a review is about. */
+export interface Heading {
+  origin: (typeof ORIGINS)[number];
   /** `release shop (chart web 1.4.0)` or `Service web` */
   title: string;
+  /** Whose mode counts. */
   namespace: string | undefined;
-  mode: Mode;
 }
 
-export async function decide(
-  matter: Matter,
-  given: readonly Verdict[],
-  modes: ModeSource,
-): Promise<Decision> {
-  const { origin, title, namespace } = matter;
-  let { mode } = matter;
-  if (given.every(({ status }) => status === 'clean')) return { origin, mode, outcome: 'clean' };
+/** Whether deny mode would deny. */
+export function refuses(origin: Heading['origin'], verdicts: readonly Verdict[]): boolean {
+  return verdicts.some((verdict) => hasError(verdict) || (origin === 'release' && isPastLimit(verdict)));
+}
 
-  let verdicts = given;
-  const pastLimit = origin === 'release' ? verdicts.find(isPastLimit) : undefined;
-  const hasErrors = verdicts.some(hasError);
-  let mayDeny = mode === 'deny';
-  if (mayDeny && (hasErrors || pastLimit) && modes.reread !== undefined) {
-    // The namespace may have been labelled a moment ago.
-    try {
-      mode = await modes.reread(namespace);
-      mayDeny = mode === 'deny';
-    } catch (error) {
-      verdicts = [...verdicts, failureOf({ kind: 'Namespace', name: namespace }, error)];
-      mayDeny = false;
-    }
-  }
-  if (mode === 'off') return { origin, mode, outcome: 'skipped' };
+/** Without verdicts, nothing was checked. */
+export function toDecision(
+  { origin, title }: Heading,
+  { mode, isModeKnown }: { mode: Mode; isModeKnown: boolean },
+  verdicts: readonly Verdict[] | undefined,
+): Decision {
+  if (verdicts === undefined) return { origin, mode, outcome: 'skipped' };
+  if (verdicts.every(({ status }) => status === 'clean')) return { origin, mode, outcome: 'clean' };
 
+  const mayDeny = mode === 'deny' && isModeKnown;
   const result = mayDeny ? 'nothing was applied' : 'allowed in audit mode';
-  const message = hasErrors
+  const pastLimit = origin === 'release' ? verdicts.find(isPastLimit) : undefined;
+  const message = verdicts.some(hasError)
     ? formatErrors(title, verdicts, result)
     : pastLimit && formatRefusal(title, pastLimit, result);
   const outcome = message === undefined ? mildOutcome(verdicts) : refusedOutcome(mayDeny, mode);

@@ -1,6 +1,8 @@
-import type { Requester } from '../check/exemptions.js';
-import type { JsonObject } from '../manifest/json.js';
+import { Ajv } from 'ajv';
+import type { Requester } from '../configuration/exemptions.js';
+import { parseJson, stringAt, type JsonObject } from '../manifest/json.js';
 import type { TypeName } from '../manifest/manifest.js';
+import type { Subject } from '../pipeline/verdict.js';
 
 export interface AdmissionRequest {
   uid: string;
@@ -16,7 +18,7 @@ export interface AdmissionRequest {
   dryRun?: boolean;
 }
 
-export interface AdmissionReview {
+interface AdmissionReview {
   request: AdmissionRequest;
 }
 
@@ -25,7 +27,7 @@ const ENVELOPE = { apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview' };
 const text = { type: 'string' };
 const anyObject = { type: 'object', nullable: true };
 
-export const REVIEW_SCHEMA = {
+const REVIEW_SCHEMA = {
   type: 'object',
   required: ['apiVersion', 'kind', 'request'],
   properties: {
@@ -54,6 +56,28 @@ export const REVIEW_SCHEMA = {
     },
   },
 };
+
+export const NOT_JSON = 'the body must be JSON, sent as application/json';
+
+const utf8 = new TextDecoder();
+const isReview = new Ajv({ meta: false, validateSchema: false }).compile<AdmissionReview>(REVIEW_SCHEMA);
+
+/** Gives the request, or says why the body is no review. */
+export function readRequest(body: Buffer | undefined): AdmissionRequest | string {
+  const review: unknown = parseJson(utf8.decode(body));
+  if (review === undefined) return NOT_JSON;
+  if (isReview(review)) return review.request;
+  const [error] = isReview.errors ?? [];
+  return `body${error?.instancePath ?? ''} ${error?.message ?? ''}`;
+}
+
+export function subjectOfRequest({ kind, name, namespace, object }: AdmissionRequest): Subject {
+  return {
+    kind: kind.kind,
+    name: name || stringAt(object, 'metadata', 'name'),
+    namespace: namespace || undefined,
+  };
+}
 
 export function toResponse(
   uid: string,

@@ -1,52 +1,52 @@
-import type { Requester } from '../check/exemptions.js';
-import type { Subject, Unchecked } from '../check/verdict.js';
+import type { Requester } from '../configuration/exemptions.js';
 import { isPending, storedRecordOf, type StoredRecord } from '../helm/stored-record.js';
 import { stringAt, valueAt, type JsonObject } from '../manifest/json.js';
-import { nameOf } from '../report/phrases.js';
-import { decide, type Decision, type Origin } from './decision.js';
-import type { ModeSource } from './gate.js';
-import type { AdmissionRequest } from './review.js';
+import type { Document, TypeName } from '../manifest/manifest.js';
+import { lastAppliedOf, readLastApplied, type AppliedObject } from '../pipeline/applied.js';
+import type { Subject } from '../pipeline/verdict.js';
+import { subjectOfRequest, type AdmissionRequest } from './review.js';
 
-/** The part of a request that a record's review needs, as plain data. */
-export interface RecordReview {
-  record: StoredRecord;
+/** The create of a release record, as plain data that can cross to a worker. */
+export interface RecordWrite {
+  origin: 'release';
   /** The Secret or ConfigMap. */
   subject: Subject;
+  record: StoredRecord;
   requester: Requester | undefined;
 }
 
-export type Route =
-  { to: 'record'; review: RecordReview } | { to: 'object'; object: JsonObject } | { to: 'pass' };
+export interface ObjectWrite extends Omit<AppliedObject, 'itself'> {
+  origin: 'annotation' | 'object';
+  type: TypeName;
+}
 
-/** Says which origins a request has, if it is one that may be denied at all. */
-export function route(request: AdmissionRequest): Route {
-  const { operation, object, kind } = request;
+/** Says which origin a request has. Gives nothing for one that is never denied. */
+export function route(request: AdmissionRequest): RecordWrite | ObjectWrite | undefined {
+  const { operation, object, kind: type, userInfo: requester } = request;
   const isWrite = operation === 'CREATE' || operation === 'UPDATE';
-  if (!isWrite || !object || request.subResource) return { to: 'pass' };
-  if (valueAt(object, 'metadata', 'deletionTimestamp')) return { to: 'pass' };
+  if (!isWrite || !object || request.subResource) return undefined;
+  if (valueAt(object, 'metadata', 'deletionTimestamp')) return undefined;
   const isCreate = operation === 'CREATE';
-  if (isCreate && stringAt(object, 'metadata', 'labels', 'velero.io/restore-name')) return { to: 'pass' };
+  if (isCreate && stringAt(object, 'metadata', 'labels', 'velero.io/restore-name')) return undefined;
 
-  const record = kind.group === '' ? storedRecordOf(kind.kind, object) : undefined;
-  if (record === undefined) return { to: 'object', object };
-  if (!isCreate || (record.status !== undefined && !isPending(record.status))) return { to: 'pass' };
-  return {
-    to: 'record',
-    review: { record, subject: subjectOfRequest(request), requester: request.userInfo },
+  const subject = subjectOfRequest(request);
+  const record = type.group === '' ? storedRecordOf(type.kind, object) : undefined;
+  if (record !== undefined) {
+    const isNew = isCreate && (record.status === undefined || isPending(record.status));
+    return isNew ? { origin: 'release', subject, record, requester } : undefined;
+  }
+  const written = writtenManifest(request, object);
+  const write = {
+    requester,
+    previous: request.oldObject ?? undefined,
+    fieldManager: stringAt(request.options, 'fieldManager'),
   };
+  return { origin: written === undefined ? 'object' : 'annotation', subject, type, object, written, write };
 }
 
-export function subjectOfRequest({ kind, name, namespace, object }: AdmissionRequest): Subject {
-  return {
-    kind: kind.kind,
-    name: name || stringAt(object, 'metadata', 'name'),
-    namespace: namespace || undefined,
-  };
-}
-
-/** The decision on a request whose content was never seen. */
-export async function decideUnread(origin: Origin, verdict: Unchecked, modes: ModeSource): Promise<Decision> {
-  const { namespace } = verdict.subject;
-  const mode = await modes.lookup(namespace);
-  return decide({ origin, title: nameOf(verdict.subject), namespace, mode }, [verdict], modes);
+function writtenManifest({ kind, oldObject }: AdmissionRequest, object: JsonObject): Document | undefined {
+  const annotation = lastAppliedOf(object);
+  // Server-side apply and other writers leave a stale annotation as it was.
+  if (annotation === undefined || annotation === lastAppliedOf(oldObject)) return undefined;
+  return readLastApplied(annotation, object, kind);
 }

@@ -3,7 +3,7 @@ import { LimitError } from '../manifest/limits.js';
 import { groupKindOf } from '../manifest/manifest.js';
 import { BrokenCrdError, defineCrd } from '../schema/crd.js';
 import { packDefinition, type Kind, type KindDefinition } from '../schema/kind.js';
-import { Watch, type Connection } from './watch.js';
+import { Watch, type Connection } from '../client/watch.js';
 
 export const CRDS_PATH = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
 

@@ -1,13 +1,12 @@
 import { LRUCache } from 'lru-cache';
 import type { Decision } from '../admission/decision.js';
-import type { AdmissionRequest } from '../admission/review.js';
-import { subjectOfRequest } from '../admission/route.js';
+import { subjectOfRequest, type AdmissionRequest } from '../admission/review.js';
 import { stringAt } from '../manifest/json.js';
 import { apiVersionOf } from '../manifest/manifest.js';
 import { shorten } from '../manifest/path.js';
 import { isNamespaceName } from './namespace-modes.js';
-import { tokenBucket, type TokenBucket } from './token-bucket.js';
-import { reasonOf, type Connection } from './watch.js';
+import { tokenBucket, type TokenBucket } from '../client/token-bucket.js';
+import { reasonOf, type Connection } from '../client/watch.js';
 
 export type EventResult = 'sent' | 'limited' | 'failed';
 

@@ -2,11 +2,11 @@ import { isObject } from '../manifest/json.js';
 import type { TypeName } from '../manifest/manifest.js';
 import { CRD_TYPE } from '../schema/crd.js';
 import { openKind, UnavailableError, type Kind, type SchemaSource } from '../schema/kind.js';
-import type { Api } from './api.js';
+import type { Api } from '../client/api.js';
 import { CRDS_PATH, revisionOf, toLiveCrd, type CrdCache, type LiveCrd } from './crds.js';
-import { discoverGroups, discoverResources } from './discovery.js';
+import { discoverGroups, discoverResources } from '../client/discovery.js';
 import { OpenApiSchemas } from './openapi-schemas.js';
-import { sharedReads, type SharedReads } from './shared-reads.js';
+import { sharedReads, type SharedReads } from '../client/shared-reads.js';
 
 /** The schemas of a running cluster: from the caches where they can be trusted, else from the API server. */
 export class LiveSchemas implements SchemaSource {

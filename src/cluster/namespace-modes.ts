@@ -1,9 +1,9 @@
-import { MODES, type Mode, type ModeSource } from '../admission/gate.js';
+import { MODES, type Mode, type ModeSource } from '../admission/mode.js';
 import { stringAt, type Json } from '../manifest/json.js';
 import { UnavailableError } from '../schema/kind.js';
-import { ApiError } from './api.js';
-import type { SharedReads } from './shared-reads.js';
-import { Watch, type Connection } from './watch.js';
+import { ApiError } from '../client/api.js';
+import type { SharedReads } from '../client/shared-reads.js';
+import { Watch, type Connection } from '../client/watch.js';
 
 const NAMESPACES_PATH = '/api/v1/namespaces';
 const MODE_LABEL = 'fieldgate/mode';

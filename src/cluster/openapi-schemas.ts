@@ -8,8 +8,8 @@ import {
   type Catalogue,
   type OpenApiEntry,
 } from '../schema/openapi.js';
-import type { Api } from './api.js';
-import type { SharedReads } from './shared-reads.js';
+import type { Api } from '../client/api.js';
+import type { SharedReads } from '../client/shared-reads.js';
 
 interface Group {
   revision: string;

@@ -1,10 +1,10 @@
-import type { Configuration } from '../check/configuration.js';
-import { InputError, readText } from './files.js';
+import type { Configuration } from '../configuration/policy.js';
+import { InputError, readText } from './read-files.js';
 
 export async function loadConfiguration(file: string | undefined): Promise<Configuration> {
   if (file === undefined) return {};
   // ajv takes longer to load than a small check takes to run.
-  const { ConfigurationError, parseConfiguration } = await import('../check/parse-configuration.js');
+  const { ConfigurationError, parseConfiguration } = await import('../configuration/parse.js');
   try {
     return parseConfiguration(readText(file));
   } catch (error) {

@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { LAST_APPLIED } from '../admission/last-applied.js';
-import { ApiError, connect, type Api } from '../cluster/api.js';
-import { collectionPath } from '../cluster/discovery.js';
+import { LAST_APPLIED } from '../pipeline/applied.js';
+import { ApiError, connect, type Api } from '../client/api.js';
+import { collectionPath } from '../client/discovery.js';
 import { inert } from '../report/inert.js';
-import { CLI_SILENCE_MS, type ProbeOptions } from './options.js';
+import type { ProbeOptions } from './probe-flags.js';
+import { CLI_SILENCE_MS } from './shared-flags.js';
 
 const FIELD = 'fieldgateProbe';
 // A webhook, a role or a namespace label that was just made takes a moment to count.

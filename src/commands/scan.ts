@@ -1,17 +1,18 @@
-import { toPolicy } from '../check/policy.js';
-import { unchecked } from '../check/verdict.js';
-import { connect } from '../cluster/api.js';
+import { toPolicy } from '../configuration/policy.js';
+import { unchecked } from '../pipeline/verdict.js';
+import { connect } from '../client/api.js';
 import { clusterSchemas } from '../cluster/live-schemas.js';
-import { scanObjects } from '../cluster/scan-objects.js';
-import { scanReleases, type Scan } from '../cluster/scan-releases.js';
+import { scanObjects } from '../scan/objects.js';
+import { scanReleases, type Scan } from '../scan/releases.js';
 import { formatExemptions } from '../report/exemptions.js';
-import { addVerdicts, emptyReport } from '../report/report.js';
+import { addVerdicts, emptyResults } from '../report/results.js';
 import { withCrds } from '../schema/crd.js';
-import { InputError } from './files.js';
+import { InputError } from './read-files.js';
 import { loadConfiguration } from './load-configuration.js';
 import { loadCrds } from './load-crds.js';
-import { CLI_SILENCE_MS, type ScanOptions } from './options.js';
-import { exitStatusOf, printGaps, printReport } from './print-report.js';
+import type { ScanOptions } from './scan-flags.js';
+import { CLI_SILENCE_MS } from './shared-flags.js';
+import { exitStatusOf, printGaps, printResults } from './print-results.js';
 
 export async function scan(options: ScanOptions): Promise<number> {
   const { namespace, output } = options;
@@ -25,8 +26,8 @@ export async function scan(options: ScanOptions): Promise<number> {
     if (found === undefined) throw new InputError(`namespace ${namespace} does not exist`);
   }
 
-  const report = emptyReport(options.ignoreMissingSchemas);
-  addVerdicts(report, faults);
+  const results = emptyResults(options.ignoreMissingSchemas);
+  addVerdicts(results, faults);
   const progress = progressLine();
   const run: Scan = {
     api,
@@ -34,22 +35,22 @@ export async function scan(options: ScanOptions): Promise<number> {
     currentSchemas,
     namespace,
     policy: toPolicy(configuration),
-    report,
+    results,
     progress: progress.show,
     onGap: (what, { message }) =>
-      addVerdicts(report, [unchecked({ namespace }, 'unavailable', `cannot list ${what}: ${message}`)]),
+      addVerdicts(results, [unchecked({ namespace }, 'unavailable', `cannot list ${what}: ${message}`)]),
   };
   await scanReleases(run);
   await scanObjects(run, crds);
   progress.clear();
 
   if (output === 'exemptions') {
-    process.stdout.write(formatExemptions(report, configuration, new Date()));
-    printGaps(report);
+    process.stdout.write(formatExemptions(results, configuration, new Date()));
+    printGaps(results);
   } else {
-    printReport(report, output);
+    printResults(results, output);
   }
-  return exitStatusOf(report);
+  return exitStatusOf(results);
 }
 
 /** Rewrites one line on a terminal. In a log it adds a line every few seconds. */

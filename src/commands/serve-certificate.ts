@@ -1,8 +1,8 @@
-import { repeat } from '../cluster/repeat.js';
+import { repeat } from '../client/repeat.js';
 import { createAuthority, createServingPair } from '../tls/certificates.js';
 import { isMatchingPair, type KeyPair } from '../tls/key-pair.js';
-import { causeOf, InputError, readText } from './files.js';
-import type { ServeOptions } from './options.js';
+import { causeOf, InputError, readText } from './read-files.js';
+import type { ServeOptions } from './serve-flags.js';
 import type { Runtime } from './serve-sources.js';
 
 // The kubelet swaps a link to update a Secret's files, which a file watcher misses.

@@ -1,26 +1,26 @@
 import type { Logger } from 'pino';
 import type { Decision } from '../admission/decision.js';
-import type { Gate } from '../admission/gate.js';
+import type { Environment } from '../admission/admit.js';
 import type { AdmissionRequest } from '../admission/review.js';
-import { connect } from '../cluster/api.js';
+import { connect } from '../client/api.js';
 import { CrdCache } from '../cluster/crds.js';
 import { eventRecorder } from '../cluster/events.js';
 import { LiveSchemas } from '../cluster/live-schemas.js';
 import { namespaceModes } from '../cluster/namespace-modes.js';
-import { repeat } from '../cluster/repeat.js';
-import { sharedReads } from '../cluster/shared-reads.js';
-import { startUpkeep } from '../cluster/upkeep.js';
-import { locationOf } from '../report/report.js';
+import { repeat } from '../client/repeat.js';
+import { sharedReads } from '../client/shared-reads.js';
+import { keepReconciled } from '../installation/reconcile.js';
+import { locationOf } from '../report/results.js';
 import { bundledSchemas } from '../schema/bundled.js';
 import { withCrds } from '../schema/crd.js';
 import type { Metrics } from '../server/metrics.js';
 import type { KeyPair } from '../tls/key-pair.js';
-import { InputError } from './files.js';
+import { InputError } from './read-files.js';
 import { loadCrds } from './load-crds.js';
-import type { ServeOptions } from './options.js';
+import type { ServeOptions } from './serve-flags.js';
 
 /** Where `serve` gets its schemas and modes. */
-export interface Sources extends Pick<Gate, 'schemas' | 'modes'> {
+export interface Sources extends Pick<Environment, 'schemas' | 'modes'> {
   synced: Promise<unknown>;
   recordEvent?: (request: AdmissionRequest, decision: Decision) => void;
 }
@@ -65,19 +65,19 @@ export function liveSources(
 
   const { webhookConfiguration, caSecret, dnsName: names = [] } = options;
   const [namespace = '', secret = ''] = caSecret?.split('/') ?? [];
-  const upkeep =
+  const installation =
     webhookConfiguration === undefined
       ? undefined
-      : startUpkeep(connection, {
+      : keepReconciled(connection, {
           webhookConfiguration,
           crds: options.maintainObjectRules ? crds : undefined,
           tls: caSecret === undefined ? undefined : { namespace, secret, names, use: useCertificate },
         });
-  metrics?.watching([crds.watch, modes.watch, ...(upkeep?.watches ?? [])]);
+  metrics?.watching([crds.watch, modes.watch, ...(installation?.watches ?? [])]);
   return {
     schemas,
     modes,
-    synced: Promise.all([openApi.done, modes.watch.synced, upkeep?.done]),
+    synced: Promise.all([openApi.done, modes.watch.synced, installation?.done]),
     recordEvent: eventRecorder(connection, (result) => metrics?.eventRecorded(result)),
   };
 }

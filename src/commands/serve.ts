@@ -1,14 +1,15 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pino } from 'pino';
-import { toPolicy } from '../check/policy.js';
+import { toPolicy } from '../configuration/policy.js';
 import { buildApp, type AppOptions } from '../server/app.js';
 import { logDecision } from '../server/decision-log.js';
 import { RecordPool } from '../server/record-pool.js';
 import { createReviewer } from '../server/reviewer.js';
-import { causeOf, InputError } from './files.js';
+import { causeOf, InputError } from './read-files.js';
 import { loadConfiguration } from './load-configuration.js';
-import { VERSION, type ServeOptions } from './options.js';
+import type { ServeOptions } from './serve-flags.js';
+import { VERSION } from './shared-flags.js';
 import { supplyCertificate } from './serve-certificate.js';
 import { liveSources, offlineSources, type Runtime } from './serve-sources.js';
 
@@ -42,11 +43,11 @@ export async function serve(options: ServeOptions): Promise<number> {
   const { schemas, modes, synced, recordEvent } = options.offline
     ? await offlineSources(options)
     : liveSources(options, runtime);
-  const gate = { policy: toPolicy(configuration), schemas, modes };
-  const records = new RecordPool(gate, configuration);
+  const environment = { policy: toPolicy(configuration), schemas, modes };
+  const records = new RecordPool(environment, configuration);
   let state: ReturnType<AppOptions['state']> = 'starting';
   const app = buildApp({
-    reviewer: createReviewer(gate, (review, signal) => records.review(review, signal)),
+    reviewer: createReviewer(environment, (write, signal) => records.admit(write, signal)),
     state: () => state,
     onDecision: (request, decision, seconds) => {
       metrics?.decided(decision, seconds);

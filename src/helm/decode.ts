@@ -3,13 +3,10 @@ import { Ajv } from 'ajv';
 import { parseJson } from '../manifest/json.js';
 import { LimitError, MIB } from '../manifest/limits.js';
 import type { Release } from './release.js';
-import type { StoredRecord } from './stored-record.js';
+import { RecordError, type StoredRecord } from './stored-record.js';
 
 const MAX_UNPACKED_MIB = 32;
 const MAX_DELIMITERS = 1_000_000;
-
-/** The message names the cause and quotes nothing from the record. */
-export class RecordError extends Error {}
 
 const text = { type: 'string' };
 const base64 = { type: 'string', nullable: true };

@@ -18,7 +18,8 @@ export function* releaseDocuments(release: Release): Generator<Document> {
         };
         return;
       }
-      if (document.status === 'manifest' && events !== undefined) document.hookEvents = events;
+      // Lines in a release record mean nothing to its author.
+      if (document.status === 'manifest') Object.assign(document, { hookEvents: events, locate: undefined });
       yield document;
       // The verdict is settled, and each further document could cost as much again.
       if (document.status === 'limit') return;

@@ -2,6 +2,9 @@ import { stringAt, type Json } from '../manifest/json.js';
 
 export const RECORD_TYPE = 'helm.sh/release.v1';
 
+/** The message names the cause and quotes nothing from the record. */
+export class RecordError extends Error {}
+
 /** A release record as one of Helm's drivers keeps it. */
 export interface StoredRecord {
   driver: 'Secret' | 'ConfigMap';
@@ -11,12 +14,8 @@ export interface StoredRecord {
   status: string | undefined;
 }
 
-export function mayBeRecord(kind: string): kind is StoredRecord['driver'] {
-  return kind === 'Secret' || kind === 'ConfigMap';
-}
-
 export function storedRecordOf(kind: string, object: Json): StoredRecord | undefined {
-  if (!mayBeRecord(kind)) return undefined;
+  if (kind !== 'Secret' && kind !== 'ConfigMap') return undefined;
   const data = stringAt(object, 'data', 'release') ?? '';
   const isRecord =
     kind === 'Secret'

@@ -100,7 +100,7 @@ function* toDocuments({ value, outline }: ParsedYaml, chunk: Chunk, place: Place
       yield notAManifest(object, place);
       return;
     }
-    manifest.lineOf = (path) => locate([...at, ...path]);
+    manifest.locate = (path) => ({ line: locate([...at, ...path]) });
     if (own !== undefined) manifest.repeatedKeys = repeatedKeysOf(own);
     yield manifest;
   }

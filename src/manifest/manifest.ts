@@ -15,6 +15,17 @@ export interface Place {
   template?: string;
 }
 
+/** Where a field was written, as far as that could be found. */
+export interface Written {
+  /** The file to change, where it is not the one that holds the document. */
+  file?: string;
+  line?: number;
+  /** The line in the chart's template. */
+  templateLine?: number;
+  /** The path in the user's values. */
+  valuesPath?: Path;
+}
+
 /** One Kubernetes object as its author wrote it. */
 export interface Manifest {
   status: 'manifest';
@@ -25,7 +36,7 @@ export interface Manifest {
   /** The events of a Helm hook, where a release record names them. */
   hookEvents?: readonly string[];
   repeatedKeys?: readonly Path[];
-  lineOf?: (path: Path) => number;
+  locate?: (path: Path) => Written | undefined;
 }
 
 /** A document that gave no manifest. `other` is sound YAML that does not set out to be a Kubernetes object. */

@@ -17,3 +17,12 @@ export function formatPath(path: Path): string {
 export function shorten(text: string, length: number): string {
   return text.length <= length ? text : `${text.slice(0, length - 3)}...`;
 }
+
+export function keysOf(path: Path): string[] {
+  return path.filter((step) => typeof step === 'string');
+}
+
+/** A path with its indexes left open: `containers[].resources`. */
+export function routeOf(path: Path): string {
+  return path.map((step, at) => (typeof step === 'number' ? '[]' : at === 0 ? step : `.${step}`)).join('');
+}

@@ -1,7 +1,7 @@
-import { findingsOf, restOf, type Unchecked, type Verdict } from '../check/verdict.js';
+import { findingsOf, restOf, type Unchecked, type Verdict } from '../pipeline/verdict.js';
 import { shorten } from '../manifest/path.js';
 import { inert } from './inert.js';
-import { adviceOf, count, joined, nameOf } from './phrases.js';
+import { count, joined, nameOf, pointOf, showFinding } from './phrases.js';
 
 const MAX_FINDINGS = 50;
 const MAX_LINE_LENGTH = 600;
@@ -18,7 +18,7 @@ export function formatErrors(title: string, verdicts: readonly Verdict[], outcom
     const heading = joined(': ', verdict.subject.template, nameOf(verdict.subject));
     const indent = heading === title ? '  ' : '    ';
     if (heading !== title) lines.push(`  ${heading}`);
-    lines.push(...shown.map((finding) => `${indent}${finding.path}: ${adviceOf(finding)}`));
+    lines.push(...shown.map((finding) => indent + pointOf(showFinding(finding))));
   }
   const atLeast = verdicts.some(restOf) ? 'at least ' : '';
   if (total > MAX_FINDINGS) lines.push(`  and ${atLeast}${total - MAX_FINDINGS} more`);

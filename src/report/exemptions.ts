@@ -1,18 +1,18 @@
 import { dump } from 'js-yaml';
-import type { Configuration, Exemption } from '../check/configuration.js';
-import { exactPattern } from '../check/exemptions.js';
+import type { Configuration } from '../configuration/policy.js';
+import { exactPattern, type Exemption } from '../configuration/exemptions.js';
 import { inertLines } from './inert.js';
-import type { Report } from './report.js';
+import type { Results } from './results.js';
 
 /**
  * Chart values, which are also a configuration file, that excuse exactly the report's errors.
  * Helm replaces a list whole, so the configuration in force is carried over.
  */
-export function formatExemptions({ results }: Report, current: Configuration, today: Date): string {
+export function formatExemptions({ entries }: Results, current: Configuration, today: Date): string {
   const reason = `found by fieldgate scan on ${today.toISOString().slice(0, 10)}`;
   const exact = (text: string | undefined): string | undefined => text && exactPattern(text);
   const added = new Map<string, Exemption>();
-  for (const { subject, findings } of results) {
+  for (const { subject, findings } of entries) {
     for (const { rule, path } of findings.filter(({ level }) => level === 'error')) {
       const exemption = {
         rule,

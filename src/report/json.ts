@@ -1,20 +1,21 @@
-import type { Subject } from '../check/verdict.js';
+import type { Subject } from '../pipeline/verdict.js';
 import { inertJson } from './inert.js';
-import type { Report } from './report.js';
+import type { Results } from './results.js';
 
 /** Every entry has every field; what is not known is null. */
-export function formatJson({ results, summary }: Report): string {
-  const findings = results.flatMap(({ subject, findings }) =>
-    findings.map(({ rule, level, path, line, message, hint }) => ({
+export function formatJson({ entries, summary }: Results): string {
+  const findings = entries.flatMap(({ subject, findings }) =>
+    findings.map(({ rule, level, path, line, message, hint, reason }) => ({
       rule,
       level,
       ...fieldsOf(subject, line),
       path,
       message,
       hint: hint ?? null,
+      reason: reason ?? null,
     })),
   );
-  const unchecked = results.flatMap(({ subject, unchecked }) =>
+  const unchecked = entries.flatMap(({ subject, unchecked }) =>
     unchecked === undefined ? [] : [{ ...fieldsOf(subject, subject.line), ...unchecked }],
   );
   return inertJson({ findings, unchecked, summary });

@@ -1,31 +1,31 @@
 import { isAbsolute, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import type { Subject } from '../check/verdict.js';
+import type { Subject } from '../pipeline/verdict.js';
 import { RULES } from '../rules/all.js';
 import { inert, inertJson } from './inert.js';
-import { joined } from './phrases.js';
-import { isIncomplete, locationOf, pointOf, titleOf, type Report } from './report.js';
+import { joined, pointOf } from './phrases.js';
+import { isIncomplete, locationOf, titleOf, type Results } from './results.js';
 
 const UNCHECKED = { id: 'unchecked', level: 'error', summary: 'Input that could not be checked' };
 
 /** SARIF 2.1.0. What went unchecked is a result too, since viewers hide a tool's notifications. */
-export function formatSarif(report: Report, version: string): string {
+export function formatSarif(results: Results, version: string): string {
   const rules = [...RULES, UNCHECKED].map(({ id, level, summary }) => ({
     id,
     shortDescription: { text: summary },
     defaultConfiguration: { level },
   }));
-  const results = report.results.flatMap((result) => {
+  const found = results.entries.flatMap((result) => {
     const { subject, findings, unchecked } = result;
     if (unchecked === undefined) {
       return findings.map((finding) =>
         toResult(finding.rule, finding.level, pointOf(finding), subject, finding.line),
       );
     }
-    const level = isIncomplete(result, report) ? 'error' : 'note';
+    const level = isIncomplete(result, results) ? 'error' : 'note';
     return [toResult(UNCHECKED.id, level, `not checked: ${unchecked.reason}`, subject, subject.line)];
   });
-  const executionSuccessful = !report.results.some((result) => isIncomplete(result, report));
+  const executionSuccessful = !results.entries.some((result) => isIncomplete(result, results));
   return inertJson({
     $schema: 'https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json',
     version: '2.1.0',
@@ -33,7 +33,7 @@ export function formatSarif(report: Report, version: string): string {
       {
         tool: { driver: { name: 'fieldgate', version, rules } },
         invocations: [{ executionSuccessful }],
-        results,
+        results: found,
       },
     ],
   });

@@ -1,17 +1,17 @@
 import { styleText } from 'node:util';
 import { inert } from './inert.js';
-import { count, joined } from './phrases.js';
-import { locationOf, pointOf, titleOf, type Report } from './report.js';
+import { count, joined, pointOf } from './phrases.js';
+import { locationOf, titleOf, type Results } from './results.js';
 
 const COLOURS = { error: 'red', warning: 'yellow', unchecked: 'magenta' } as const;
 
 /** A line for each finding, in the form that compilers use and editors link. */
-export function formatText({ results, summary }: Report, colour: boolean): string {
+export function formatText({ entries, summary }: Results, colour: boolean): string {
   const line = (location: string, label: keyof typeof COLOURS, text: string): string => {
     const shown = colour ? styleText(COLOURS[label], label, { validateStream: false }) : label;
     return `${inert(location)}: ${shown}: ${inert(text)}\n`;
   };
-  const lines = results.flatMap(({ subject, findings, unchecked }) =>
+  const lines = entries.flatMap(({ subject, findings, unchecked }) =>
     unchecked === undefined
       ? findings.map((finding) =>
           line(

@@ -1,7 +1,8 @@
-import { findingsOf, type Level, type Subject, type Verdict } from '../check/verdict.js';
+import { findingsOf, type Subject, type Verdict } from '../pipeline/verdict.js';
 import { shorten } from '../manifest/path.js';
+import type { Level } from '../rules/rule.js';
 import { inert } from './inert.js';
-import { adviceOf, briefPath, joined, nameOf } from './phrases.js';
+import { briefPath, joined, nameOf, pointOf, showFinding } from './phrases.js';
 
 // Past 4,096 characters in all, the API server cuts warnings and drops the rest.
 const BUDGET = 3900;
@@ -23,7 +24,10 @@ export function formatWarnings(verdicts: readonly Verdict[], withErrors: boolean
     for (const verdict of verdicts) {
       for (const finding of findingsOf(verdict)) {
         if (finding.level !== level) continue;
-        add('findings', verdict.subject, () => `${briefPath(finding.path)}: ${adviceOf(finding)}`);
+        add('findings', verdict.subject, () => {
+          const shown = showFinding(finding);
+          return pointOf({ ...shown, path: briefPath(shown.path) });
+        });
       }
     }
   };

@@ -2,7 +2,10 @@
 import { isObject, valueAt, type Json } from '../manifest/json.js';
 import type { Path } from '../manifest/path.js';
 import type { Schema } from '../schema/schema.js';
-import type { Report, Rule } from './rule.js';
+import type { Fate } from '../validation/refusal.js';
+import { usesServerSideApply } from './origin.js';
+import type { Report } from './problem.js';
+import type { Rule } from './rule.js';
 
 // Built-in schemas give every list its key, but only validation code says where a repeat is refused.
 const REFUSES_REPEATED_KEY =
@@ -13,15 +16,14 @@ export const duplicateEntry: Rule = {
   id: 'duplicate-entry',
   level: 'error',
   summary: 'Two list entries with one key',
-  ratchets: true,
-  onValue(report, { kind, write }, path, list, { listKeys, items }) {
+  onValue(report, { kind, origin }, path, list, { listKeys, items }) {
     if (!Array.isArray(list) || list.length < 2 || items === undefined) return;
     const itemType = items.name ?? '';
-    if (REFUSES_REPEATED_NAME.test(itemType)) findRepeats(report, path, list, items, ['name'], false);
+    if (REFUSES_REPEATED_NAME.test(itemType)) findRepeats(report, path, list, items, ['name'], 'refused');
     if (listKeys === undefined) return;
     const refused =
-      kind.source === 'crd' || write.serverSideApply === true || REFUSES_REPEATED_KEY.test(itemType);
-    findRepeats(report, path, list, items, listKeys, !refused);
+      kind.source === 'crd' || usesServerSideApply(origin) || REFUSES_REPEATED_KEY.test(itemType);
+    findRepeats(report, path, list, items, listKeys, refused ? 'refused' : 'tolerated');
   },
 };
 
@@ -31,7 +33,7 @@ function findRepeats(
   list: Json[],
   items: Schema,
   keys: readonly string[],
-  tolerated: boolean,
+  fate: Fate,
 ): void {
   const firstIndex = new Map<string, number>();
   for (const [index, item] of list.entries()) {
@@ -44,8 +46,8 @@ function findRepeats(
     }
     report({
       path: keys.length === 1 ? [...path, index, ...keys] : [...path, index],
-      message: `duplicate entry; item [${first}] has the same ${keys.join(' and ') || 'value'}`,
-      tolerated,
+      fault: { type: 'repeated-entry', first, keys },
+      fate,
     });
   }
 }

@@ -7,7 +7,7 @@ export const duplicateKey: Rule = {
   summary: 'A YAML key given twice, so that the first is lost',
   onManifest(report, { manifest }) {
     for (const path of manifest.repeatedKeys ?? []) {
-      report({ path, message: 'key is given twice; only the last counts' });
+      report({ path, fault: { type: 'repeated-key' }, fate: 'dropped' });
     }
   },
 };

@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import type * as re2js from 're2js';
 import type { Json, JsonObject } from '../manifest/json.js';
 import { shorten } from '../manifest/path.js';
-import type { Constraints } from '../schema/compact.js';
+import type { Constraints } from '../schema/constraints.js';
 import { childSchema, type Schema } from '../schema/schema.js';
 import type { Rule } from './rule.js';
 
@@ -13,12 +13,12 @@ export const invalidValue: Rule = {
   id: 'invalid-value',
   level: 'error',
   summary: "A value outside a CRD's enum, pattern or bounds",
-  ratchets: true,
   onValue(report, _, path, value, schema) {
     const { constraints } = schema;
     if (constraints === undefined || value === null) return;
     const demand = unmetDemand(value, schema, constraints);
-    if (demand !== undefined) report({ path: [...path], message: `invalid value; it must ${demand}` });
+    if (demand !== undefined)
+      report({ path: [...path], fault: { type: 'invalid', demand }, fate: 'refused' });
   },
 };
 

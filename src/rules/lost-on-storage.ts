@@ -7,6 +7,7 @@ import { schemaAt, type Schema } from '../schema/schema.js';
 import { walk } from '../schema/walk.js';
 import { isEmpty } from './empty.js';
 import { nearestField } from './hints/nearest-name.js';
+import { isValidated } from './origin.js';
 import type { Rule } from './rule.js';
 
 export const lostOnStorage: Rule = {
@@ -14,25 +15,27 @@ export const lostOnStorage: Rule = {
   level: 'error',
   summary: 'A field that is accepted, then dropped when the object is stored in another version',
   afterValidation: true,
-  onManifest(report, { manifest, kind, schema, write }) {
+  onManifest(report, { manifest, kind, schema, origin }) {
     const { storageVersion } = kind;
     if (storageVersion === undefined || storageVersion === manifest.type.version) return;
     const storage = kind.schemaOf(storageVersion) as Schema;
-    const before = write.previous === undefined ? [] : droppedBy(storage, write.previous);
+    const previous = isValidated(origin) ? origin.previous : undefined;
+    const before = previous === undefined ? [] : droppedBy(storage, previous);
     const unchanged = new Set(before.map(fingerprint));
 
     for (const field of droppedBy(storage, manifest.object)) {
       const [path, value] = field;
       const own = schemaAt(schema, path);
       if (own === 'dropped' || path[0] === 'status' || value === null) continue;
-      if ((write.decoded && isEmpty(value)) || (own !== 'kept' && isDefault(value, own))) continue;
+      if ((origin.type === 'object' && isEmpty(value)) || (own !== 'kept' && isDefault(value, own))) continue;
       if (unchanged.size > 0 && unchanged.has(fingerprint(field))) continue;
       report({
         path,
-        message: `lost on storage, since the storage version ${storageVersion} does not declare it`,
+        fault: { type: 'lost', storageVersion },
+        fate: 'dropped',
         hint: () => {
           const name = nearestField(storage, manifest.object, path, value)?.name;
-          return name === undefined ? undefined : `${storageVersion} has "${name}"`;
+          return name === undefined ? undefined : { type: 'stored-as', storageVersion, name };
         },
       });
     }

@@ -13,7 +13,7 @@ export const missingRequired: Rule = {
       const schema = properties?.get(field);
       const isAbsent = value === undefined || (value === null && !schema?.nullable);
       if (isAbsent && schema?.default === undefined) {
-        report({ path: [...path, field], message: 'required field is missing' });
+        report({ path: [...path, field], fault: { type: 'missing' }, fate: 'refused-unless-merged' });
       }
     }
   },

@@ -1,9 +1,10 @@
-import type { Release } from '../helm/release.js';
-import type { Json, JsonObject } from '../manifest/json.js';
+import type { Json } from '../manifest/json.js';
 import type { Manifest } from '../manifest/manifest.js';
-import type { Path } from '../manifest/path.js';
 import type { Kind } from '../schema/kind.js';
 import type { Schema } from '../schema/schema.js';
+import type { Path } from '../manifest/path.js';
+import type { Origin } from './origin.js';
+import type { Report } from './problem.js';
 
 export type RuleId =
   | 'undeclared-field'
@@ -15,49 +16,44 @@ export type RuleId =
   | 'duplicate-key'
   | 'unused-value';
 
-/** What a rule finds. Neither message nor hint may hold a value from the manifest. */
-export interface Problem {
-  path: Path;
-  message: string;
-  /** A function, since hints cost more than findings and only those shown need one. */
-  hint?: () => string | undefined;
-  /** The server accepts this, so it can only be a warning. */
-  tolerated?: boolean;
-}
+export type Level = 'error' | 'warning';
 
-/** How an object is being written. */
-export interface Write {
-  serverSideApply?: boolean;
-  /** The object came from the API server, with defaults and controllers' empty values in it. */
-  decoded?: boolean;
-  /** The stored object, on an update. */
-  previous?: JsonObject;
-  /** The kind as the chart's `crds/` defines it. */
-  chartKind?: (kind: Kind) => Kind | undefined;
-}
-
-/** One manifest under check. */
+/** One manifest under check, with the schema of its version. */
 export interface Inspection {
   manifest: Manifest;
   kind: Kind;
   schema: Schema;
-  write: Write;
+  origin: Origin;
 }
 
-export type Report = (problem: Problem) => void;
+/** What is kept of each manifest, for the rules that compare objects. */
+export interface ObjectSummary extends Pick<Manifest, 'type' | 'place'> {
+  name: string | undefined;
+  /** As written. */
+  namespace: string | undefined;
+  /** Absent unless it is a Helm hook. */
+  hookEvents: readonly string[] | undefined;
+}
+
+/** All the manifests that are deployed together. */
+export interface SetInspection {
+  origin: Origin;
+  objects: readonly ObjectSummary[];
+  /** Takes the problems of one of the objects. */
+  reportOn: (object: ObjectSummary) => Report;
+  reportOnValues: Report;
+}
 
 /** A rule takes the events that it needs from one walk, which all rules share. Copy a path to keep it. */
 export interface Rule {
   id: RuleId;
-  level: 'error' | 'warning';
+  level: Level;
   summary: string;
   /** Also applies to an object that the API server has validated already. */
   afterValidation?: boolean;
-  /** The server lets an unchanged violation in a custom resource through. */
-  ratchets?: boolean;
   onUndeclared?: (report: Report, inspection: Inspection, path: Path, value: Json) => void;
   onMismatch?: (report: Report, inspection: Inspection, path: Path, value: Json, schema: Schema) => void;
   onValue?: (report: Report, inspection: Inspection, path: Path, value: Json, schema: Schema) => void;
   onManifest?: (report: Report, inspection: Inspection) => void;
-  onRelease?: (report: Report, release: Release) => void;
+  onSet?: (set: SetInspection) => void;
 }

@@ -11,18 +11,18 @@ export const undeclaredField: Rule = {
   summary: 'A field that the API server will drop',
   afterValidation: true,
   onUndeclared(report, inspection, at, value) {
-    if (inspection.write.decoded && isEmpty(value)) return;
-    const message = 'undeclared field';
+    if (inspection.origin.type === 'object' && isEmpty(value)) return;
+    const dropped = { fault: { type: 'undeclared' }, fate: 'dropped' } as const;
     // In `{password:secret}` YAML reads the value as a part of the key, and it must not be shown.
     const name = value === null ? GLUED_VALUE.exec(String(at.at(-1)))?.[1] : undefined;
     if (name === undefined) {
       const path = [...at];
-      report({ path, message, hint: () => hintForUndeclared(inspection, path, value) });
+      report({ path, ...dropped, hint: () => hintForUndeclared(inspection, path, value) });
     } else {
       report({
         path: at.with(-1, `${name}...`),
-        message,
-        hint: () => 'write it as "key: value", with the space',
+        ...dropped,
+        hint: () => ({ type: 'space-after-colon' }),
       });
     }
   },

@@ -4,6 +4,7 @@ import { traceValues } from '../helm/trace-values.js';
 import type { Usage } from '../helm/value-usage.js';
 import { entriesAt, isObject, parseJson, valueAt, type Json, type JsonObject } from '../manifest/json.js';
 import { MAX_DEPTH } from '../manifest/limits.js';
+import type { Hint } from './hints/hint.js';
 import { nearestName } from './hints/nearest-name.js';
 import type { Rule } from './rule.js';
 
@@ -11,7 +12,9 @@ export const unusedValue: Rule = {
   id: 'unused-value',
   level: 'warning',
   summary: 'A Helm value that this chart version has no use for',
-  onRelease(report, release) {
+  onSet({ origin, reportOnValues }) {
+    if (origin.type !== 'release') return;
+    const { release } = origin;
     const defaults = release.chart?.values;
     // Most releases set only what the chart has a default for, and then no template needs reading.
     if (!isObject(release.config) || hasDefaults(release.config, defaults)) return;
@@ -38,11 +41,11 @@ export const unusedValue: Rule = {
         };
         // A library chart may read any value, so there only a likely misspelling is certain enough.
         if (usage.handedOn && near() === undefined) continue;
-        const hint = (): string | undefined => {
+        const hint = (): Hint | undefined => {
           const name = near();
-          return name === undefined ? undefined : `did you mean "${name}"?`;
+          return name === undefined ? undefined : { type: 'rename', to: name };
         };
-        report({ path: [...path, key], message: 'the chart does not use this value', hint });
+        reportOnValues({ path: [...path, key], fault: { type: 'unused' }, fate: 'dropped', hint });
       }
     };
     visit(withoutSubcharts(release.config, release), [], usage);

@@ -3,6 +3,7 @@ import { groupKindOf, type Manifest, type TypeName } from '../manifest/manifest.
 import { compactSchema } from './compact.js';
 import {
   openKind,
+  UnavailableError,
   type Kind,
   type KindDefinition,
   type SchemaSource,
@@ -15,7 +16,7 @@ export const CRD_TYPE: TypeName = {
   kind: 'CustomResourceDefinition',
 };
 
-export class BrokenCrdError extends Error {}
+export class BrokenCrdError extends UnavailableError {}
 
 export function isCrd({ type }: Manifest): boolean {
   return type.kind === CRD_TYPE.kind && type.group === CRD_TYPE.group && type.version === CRD_TYPE.version;

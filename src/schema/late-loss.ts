@@ -1,6 +1,6 @@
-import { TYPES } from './compact.js';
 import { openKind, servedVersions, type KindDefinition } from './kind.js';
 import type { Schema } from './schema.js';
+import { TYPES } from './types.js';
 
 type Shape = Pick<Schema, 'types' | 'properties' | 'values' | 'items' | 'keepsUnknown'>;
 

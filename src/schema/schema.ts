@@ -1,6 +1,8 @@
 import type { Json } from '../manifest/json.js';
 import type { Path } from '../manifest/path.js';
-import { TYPES, type CompactSchema, type Components, type Constraints } from './compact.js';
+import type { CompactSchema, Components } from './compact.js';
+import type { Constraints } from './constraints.js';
+import { TYPES } from './types.js';
 
 export const OBJECT_META = 'io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta';
 
@@ -82,13 +84,6 @@ export function linkSchema(root: CompactSchema, components: Components): Schema 
     return fields;
   };
   return link(root);
-}
-
-export function typeOf(value: NonNullable<Json>): number {
-  if (typeof value === 'string') return TYPES.string;
-  if (typeof value === 'object') return Array.isArray(value) ? TYPES.array : TYPES.object;
-  if (typeof value === 'boolean') return TYPES.boolean;
-  return Number.isInteger(value) ? TYPES.integer : TYPES.number;
 }
 
 export function childSchema(schema: Schema, step: string | number): Schema | undefined {

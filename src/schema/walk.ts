@@ -1,7 +1,8 @@
 import type { Json } from '../manifest/json.js';
 import { MAX_DEPTH, tooDeep } from '../manifest/limits.js';
 import type { Path } from '../manifest/path.js';
-import { typeOf, type Schema } from './schema.js';
+import type { Schema } from './schema.js';
+import { typeOf } from './types.js';
 
 /** The path is reused as the walk goes on: copy it to keep it. */
 export interface Visitor {

@@ -2,9 +2,8 @@ import type { Server } from 'node:https';
 import { setImmediate as endOfTurn } from 'node:timers/promises';
 import Fastify, { type FastifyError, type FastifyInstance } from 'fastify';
 import type { Decision } from '../admission/decision.js';
-import { toResponse, type AdmissionRequest } from '../admission/review.js';
+import { NOT_JSON, readRequest, toResponse, type AdmissionRequest } from '../admission/review.js';
 import { MIB } from '../manifest/limits.js';
-import { NOT_JSON, readHead, readRequest } from './review-body.js';
 import type { Reviewer } from './reviewer.js';
 
 export interface AppOptions {
@@ -39,13 +38,11 @@ export function buildApp({ reviewer, state, onDecision }: AppOptions): FastifyIn
   app.removeAllContentTypeParsers();
   app.addContentTypeParser('application/json', { parseAs: 'buffer' }, (_, body, done) => done(null, body));
 
-  app.post<Validation>('/validate', async ({ body = Buffer.alloc(0), query }, reply) => {
+  app.post<Validation>('/validate', async ({ body, query }, reply) => {
     const started = performance.now();
-    const head = readHead(body);
-    const early = head && (await reviewer.head(head));
-    const request = head && early ? head : readRequest(body);
+    const request = readRequest(body);
     if (typeof request === 'string') return reply.code(400).send(notAReview(request));
-    const decision = early ?? (await reviewer.whole(request, timeLimitMs(query.timeout)));
+    const decision = await reviewer(request, timeLimitMs(query.timeout));
     if (decision !== undefined) onDecision(request, decision, (performance.now() - started) / 1000);
     // Answers to requests that came in together go out together, so that the client is woken once.
     await endOfTurn();

@@ -1,7 +1,6 @@
 import type { Logger } from 'pino';
 import type { Decision } from '../admission/decision.js';
-import type { AdmissionRequest } from '../admission/review.js';
-import { subjectOfRequest } from '../admission/route.js';
+import { subjectOfRequest, type AdmissionRequest } from '../admission/review.js';
 import { shorten } from '../manifest/path.js';
 import { inert } from '../report/inert.js';
 import { MAX_NAME_LENGTH } from '../report/phrases.js';

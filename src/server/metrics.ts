@@ -1,10 +1,10 @@
 import Fastify, { type FastifyInstance } from 'fastify';
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
 import { ORIGINS, OUTCOMES, type Decision } from '../admission/decision.js';
-import { MODES } from '../admission/gate.js';
-import { CAUSES } from '../check/verdict.js';
+import { MODES } from '../admission/mode.js';
+import { CAUSES } from '../pipeline/verdict.js';
 import type { EventResult } from '../cluster/events.js';
-import type { WatchHealth } from '../cluster/watch.js';
+import type { WatchHealth } from '../client/watch.js';
 import { expiryOf } from '../tls/key-pair.js';
 
 export interface Metrics {

@@ -1,11 +1,10 @@
 import { join } from 'node:path';
-import { setFlagsFromString } from 'node:v8';
 import { MessageChannel } from 'node:worker_threads';
 import { Piscina } from 'piscina';
 import type { Decision } from '../admission/decision.js';
-import type { Gate } from '../admission/gate.js';
-import type { RecordReview } from '../admission/route.js';
-import type { Configuration } from '../check/configuration.js';
+import type { Environment } from '../admission/admit.js';
+import type { RecordWrite } from '../admission/route.js';
+import type { Configuration } from '../configuration/policy.js';
 import { stringAt } from '../manifest/json.js';
 import { LimitError, MIB } from '../manifest/limits.js';
 import type { RecordTask } from './record-worker.js';
@@ -24,7 +23,7 @@ const REQUEST_WEIGHT = 32 * 1024;
  * A namespace holds one worker at most, which leaves the other for everyone else.
  */
 export class RecordPool {
-  readonly #gate: Gate;
+  readonly #environment: Environment;
   readonly #workers: Piscina<RecordTask, Decision>;
   readonly #queue = new TurnQueue({
     slots: WORKERS,
@@ -32,10 +31,8 @@ export class RecordPool {
     maxWeight: MAX_WAITING,
   });
 
-  constructor(gate: Gate, configuration: Configuration) {
-    this.#gate = gate;
-    // The image's flag is for this thread. Left set, it would override the workers' own limit.
-    setFlagsFromString('--max-semi-space-size=0');
+  constructor(environment: Environment, configuration: Configuration) {
+    this.#environment = environment;
     this.#workers = new Piscina({
       filename: join(import.meta.dirname, 'record-worker.js'),
       workerData: configuration,
@@ -51,14 +48,14 @@ export class RecordPool {
   }
 
   /** At the signal, a review leaves the queue, or its worker is ended. */
-  review(review: RecordReview, signal: AbortSignal): Promise<Decision> {
+  admit(write: RecordWrite, signal: AbortSignal): Promise<Decision> {
     const arrival = performance.now();
-    const weight = review.record.data.length + REQUEST_WEIGHT;
-    return this.#queue.run(review.subject.namespace ?? '', weight, signal, async () => {
+    const weight = write.record.data.length + REQUEST_WEIGHT;
+    return this.#queue.run(write.subject.namespace ?? '', weight, signal, async () => {
       const { port1, port2: port } = new MessageChannel();
-      answerWorker(port1, this.#gate, arrival);
+      answerWorker(port1, this.#environment, arrival);
       try {
-        return await this.#workers.run({ review, port }, { transferList: [port], signal });
+        return await this.#workers.run({ write, port }, { transferList: [port], signal });
       } catch (error) {
         if (stringAt(error, 'code') !== 'ERR_WORKER_OUT_OF_MEMORY') throw error;
         throw new LimitError(

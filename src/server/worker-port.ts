@@ -1,40 +1,45 @@
+// The caches live on the main thread. A worker asks for schemas and modes through a port.
 import type { MessagePort } from 'node:worker_threads';
+import { createBirpc, type BirpcReturn } from 'birpc';
 import { LRUCache } from 'lru-cache';
-import type { Gate, Mode } from '../admission/gate.js';
-import { failureOf } from '../check/failure.js';
+import type { Environment } from '../admission/admit.js';
+import type { Mode } from '../admission/mode.js';
 import { groupKindOf, type TypeName } from '../manifest/manifest.js';
+import { gapOf } from '../pipeline/failure.js';
 import { openKind, UnavailableError, type Kind } from '../schema/kind.js';
 
-// The caches live on the main thread. A worker asks for schemas and modes through a port.
-type Sources = Pick<Gate, 'schemas' | 'modes'>;
-type Question = { reread: boolean } & (
-  { type: TypeName; has: string | null } | { namespace: string | undefined }
-);
-type PlainKind = Omit<Kind, 'schemaOf'>;
-type Answer = Mode | PlainKind | 'unchanged' | undefined;
-type Reply = { id: number } & ({ answer: Answer } | { failure: string });
+type Sources = Omit<Environment, 'policy'>;
+
+interface Calls {
+  /** `has` is the revision that the worker holds. */
+  kind: (
+    type: TypeName,
+    fresh: boolean,
+    has?: string,
+  ) => Promise<Omit<Kind, 'schemaOf'> | 'unchanged' | undefined>;
+  mode: (namespace: string | undefined, fresh: boolean) => Promise<Mode>;
+}
+
+function connect(port: MessagePort, calls: Partial<Calls>): BirpcReturn<Calls, Partial<Calls>> {
+  return createBirpc<Calls, Partial<Calls>>(calls, {
+    on: (receive) => port.on('message', receive),
+    // An error loses its class on the way, so only its reason crosses.
+    post: ({ e, ...message }: { e?: unknown }) => port.postMessage({ ...message, e: e && gapOf(e).reason }),
+    deserialize: ({ e, ...message }: { e?: string }) => ({ ...message, e: e && new UnavailableError(e) }),
+    timeout: -1,
+  });
+}
 
 /** `since` is when the review arrived, so that those waiting in the queue can share one re-read. */
 export function answerWorker(port: MessagePort, { schemas, modes }: Sources, since: number): void {
-  const answer = async (question: Question): Promise<Answer> => {
-    if (!('type' in question)) {
-      const { namespace } = question;
-      return question.reread && modes.reread ? modes.reread(namespace, since) : modes.lookup(namespace);
-    }
-    const { type } = question;
-    const kind = await (question.reread && schemas.reread
-      ? schemas.reread(type, since)
-      : schemas.lookup(type));
-    if (kind === undefined) return undefined;
-    return (kind.revision ?? '') === question.has
-      ? 'unchanged'
-      : ({ ...kind, schemaOf: undefined } as PlainKind);
-  };
-  port.on('message', ({ id, question }: { id: number; question: Question }) => {
-    answer(question).then(
-      (found) => port.postMessage({ id, answer: found }),
-      (error: unknown) => port.postMessage({ id, failure: failureOf({}, error).reason }),
-    );
+  connect(port, {
+    kind: async (type, fresh, has) => {
+      const kind = await (fresh && schemas.reread ? schemas.reread(type, since) : schemas.lookup(type));
+      if (kind === undefined) return undefined;
+      return (kind.revision ?? '') === has ? 'unchanged' : { ...kind, schemaOf: undefined };
+    },
+    mode: async (namespace, fresh) =>
+      fresh && modes.reread ? modes.reread(namespace, since) : modes.lookup(namespace),
   });
 }
 
@@ -42,28 +47,18 @@ export function answerWorker(port: MessagePort, { schemas, modes }: Sources, sin
 export function workerSources(): (port: MessagePort) => Sources {
   const kinds = new LRUCache<string, Kind>({ max: 200 });
   return (port) => {
-    const waiting: ((reply: Reply) => void)[] = [];
-    port.on('message', (reply: Reply) => waiting[reply.id]?.(reply));
-    const ask = async (question: Question): Promise<Answer> => {
-      const reply = await new Promise<Reply>((resolve) =>
-        port.postMessage({ id: waiting.push(resolve) - 1, question }),
-      );
-      if ('failure' in reply) throw new UnavailableError(reply.failure);
-      return reply.answer;
-    };
-    const kindOf = (reread: boolean) => async (type: TypeName) => {
+    const main = connect(port, {});
+    const kindOf = async (type: TypeName, fresh: boolean): Promise<Kind | undefined> => {
       const known = kinds.get(groupKindOf(type));
-      const answer = await ask({ reread, type, has: known ? (known.revision ?? '') : null });
-      if (typeof answer !== 'object') return answer === 'unchanged' ? known : undefined;
+      const answer = await main.kind(type, fresh, known && (known.revision ?? ''));
+      if (typeof answer !== 'object') return answer && known;
       const kind = openKind(answer, answer.components, answer.revision);
       kinds.set(groupKindOf(type), kind);
       return kind;
     };
-    const modeOf = (reread: boolean) => (namespace: string | undefined) =>
-      ask({ reread, namespace }) as Promise<Mode>;
     return {
-      schemas: { lookup: kindOf(false), reread: kindOf(true) },
-      modes: { lookup: modeOf(false), reread: modeOf(true) },
+      schemas: { lookup: (type) => kindOf(type, false), reread: (type) => kindOf(type, true) },
+      modes: { lookup: (name) => main.mode(name, false), reread: (name) => main.mode(name, true) },
     };
   };
 }

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { load, loadAll } from 'js-yaml';
 import t from 'tap';
-import { CONFIGURATION_SCHEMA, parseConfiguration } from '../../src/check/parse-configuration.js';
+import { CONFIGURATION_SCHEMA, parseConfiguration } from '../../src/configuration/parse.js';
 import { CHART, fieldgate } from '../../tools/cluster/fieldgate.js';
 import { run, succeed } from '../../tools/cluster/processes.js';
 import { findProgram } from '../../tools/cluster/programs.js';
@@ -74,11 +74,11 @@ t.test('rendering', await needsPrograms('helm 3.19'), async (t) => {
       ports: [{ containerPort: 10263 }],
     });
     t.ok(spec.containers[0].args.includes('--mode=off'));
-    t.same(parseConfiguration(find('ConfigMap').data['fieldgate.yaml']), {
+    t.strictSame(parseConfiguration(find('ConfigMap').data['fieldgate.yaml']), {
       rules: { 'missing-required': 'off' },
       exemptions: [{ kind: 'Pod', reason: 'known', expires: '2027-06-30' }],
     });
-    t.same(
+    t.strictSame(
       find('ClusterRole').rules.flatMap(({ resources }) => resources),
       ['customresourcedefinitions', 'namespaces', 'events'],
     );
@@ -99,7 +99,7 @@ t.test('rendering', await needsPrograms('helm 3.19'), async (t) => {
 });
 
 t.test('the workflow passes actionlint', await needsPrograms('actionlint'), async (t) => {
-  t.same(await run(await findProgram('actionlint'), ['.github/workflows/ci.yaml']), {
+  t.strictSame(await run(await findProgram('actionlint'), ['.github/workflows/ci.yaml']), {
     code: 0,
     stdout: '',
     stderr: '',

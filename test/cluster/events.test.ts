@@ -24,10 +24,10 @@ t.test(
     deny('', 'cluster-scoped');
     deny('../other', 'not a name');
     await tick();
-    t.same(
+    t.strictSame(
       paths,
       [...Array(20).fill('noisy'), 'quiet'].map((namespace) => `/api/v1/namespaces/${namespace}/events`),
     );
-    t.same(results, { sent: 21, limited: 181 });
+    t.strictSame(results, { sent: 21, limited: 181 });
   },
 );

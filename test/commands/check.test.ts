@@ -37,17 +37,17 @@ const cwd = t.testdir({
 const check = (args, input?) => fieldgate(['check', ...args.split(' ')], { cwd, input });
 
 t.test('files, folders and standard input', async (t) => {
-  t.same(await check('sound.yaml'), {
+  t.strictSame(await check('sound.yaml'), {
     code: 0,
     stdout: '1 object checked: 0 errors, 0 warnings\n',
     stderr: '',
   });
-  t.same(await check('-', FLAWED), {
+  t.strictSame(await check('-', FLAWED), {
     code: 1,
     stdout: `${finding('stdin')}1 object checked: 1 error, 0 warnings\n`,
     stderr: '',
   });
-  t.same(await check('folder'), {
+  t.strictSame(await check('folder'), {
     code: 1,
     stdout: `${finding('folder/a.YAML')}${finding('folder/deep/b.yml')}3 objects checked: 2 errors, 0 warnings, 2 other YAML documents passed over\n`,
     stderr: '',
@@ -56,8 +56,8 @@ t.test('files, folders and standard input', async (t) => {
 
 t.test('paths that overlap are read once, and no folder is taken for empty', async (t) => {
   const once = { code: 0, stdout: '1 object checked: 0 errors, 0 warnings\n', stderr: '' };
-  t.same(await check('outer/inner/sound.yaml outer'), once);
-  t.same(await check('outer/inner outer'), once);
+  t.strictSame(await check('outer/inner/sound.yaml outer'), once);
+  t.strictSame(await check('outer/inner outer'), once);
 });
 
 t.test('a kind with no schema fails the run, unless its CRD is given or that is excused', async (t) => {
@@ -75,7 +75,10 @@ t.test('a kind with no schema fails the run, unless its CRD is given or that is 
 
 t.test('--kube-version chooses the schemas', async (t) => {
   const input = stream(service({ trafficDistribution: 'PreferClose' }));
-  t.same([(await check('- --kube-version v1.29.4', input)).code, (await check('-', input)).code], [1, 0]);
+  t.strictSame(
+    [(await check('- --kube-version v1.29.4', input)).code, (await check('-', input)).code],
+    [1, 0],
+  );
   t.match(await check('- --kube-version 1.20', input), { code: 2, stderr: 'Bundled are 1.29' });
 });
 
@@ -92,7 +95,11 @@ t.test('bad input is one line and status 2, and the other files are still checke
   };
   for (const [args, line] of Object.entries(faults)) {
     const stdout = `${line}\n${finding('flawed.yaml')}1 object checked: 1 error, 0 warnings, 1 unchecked\n`;
-    t.same(await check(`${args} flawed.yaml --ignore-missing-schemas`), { code: 2, stdout, stderr: '' });
+    t.strictSame(await check(`${args} flawed.yaml --ignore-missing-schemas`), {
+      code: 2,
+      stdout,
+      stderr: '',
+    });
   }
 });
 
@@ -126,6 +133,7 @@ t.test('JSON, SARIF and JUnit', async (t) => {
         path,
         message: 'undeclared field',
         hint,
+        reason: null,
       },
     ],
     unchecked: [
@@ -152,8 +160,8 @@ t.test('JSON, SARIF and JUnit', async (t) => {
     locations: [{ physicalLocation: { artifactLocation: { uri }, region: { startLine } } }],
   });
   const [run] = JSON.parse(await output('sarif')).runs;
-  t.same(run.invocations, [{ executionSuccessful: false }]);
-  t.same(run.results, [
+  t.strictSame(run.invocations, [{ executionSuccessful: false }]);
+  t.strictSame(run.results, [
     result(
       'undeclared-field',
       `Service web (web/templates/service.yaml): ${path}: undeclared field; ${hint}`,
@@ -179,7 +187,7 @@ t.test('JSON, SARIF and JUnit', async (t) => {
 
 t.test('help, version and a wrong flag', async (t) => {
   t.match(await check('--help'), { code: 0, stdout: 'Examples:' });
-  t.same(
+  t.strictSame(
     (await fieldgate(['--version'])).stdout.trim(),
     JSON.parse(readFileSync('package.json', 'utf8')).version,
   );

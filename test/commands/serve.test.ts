@@ -1,9 +1,10 @@
 import { once } from 'node:events';
 import { request } from 'node:https';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { connect } from 'node:net';
 import t from 'tap';
 import { fieldgate, memoryMib, startServer } from '../../tools/cluster/fieldgate.js';
 import { send } from '../../tools/cluster/https.js';
+import { until } from '../../tools/cluster/processes.js';
 import { recordOf, releaseOf, reviewOf } from '../../tools/releases.js';
 import { BAD_RECORDS } from '../../tools/bad-records.js';
 import { applied, crd, objectOf, service, stream, text, widget } from '../support/samples.js';
@@ -21,12 +22,12 @@ t.test('offline, with CRDs from a file', async (t) => {
     const review = releaseReview('shop', widget({ sise: 'a' }));
     const message =
       'release shop (chart web 1.4.0): 1 error, nothing was applied\n  Widget one\n    spec.sise: undeclared field; did you mean "size"?';
-    t.same(await server.review(review), {
+    t.strictSame(await server.review(review), {
       uid: review.request.uid,
       allowed: false,
       status: { code: 403, reason: 'Forbidden', message },
     });
-    await sleep(100);
+    await until('the log', () => server.output.stdout.includes('"denied"'));
     const lines = server.output.stdout
       .trim()
       .split('\n')
@@ -95,14 +96,20 @@ t.test('at SIGTERM it turns unready and finishes the request in progress', async
   const slow = request(`${server.url}/validate`, {
     method: 'POST',
     ca: server.ca,
-    headers: { 'content-type': 'application/json' },
+    headers: { 'content-type': 'application/json', expect: '100-continue' },
   });
+  await once(slow, 'continue');
   slow.write(body.slice(0, 10));
-  await sleep(200);
   const ended = server.stop();
-  await sleep(200);
+  await until('the signal', () => server.output.stdout.includes('draining'));
   t.match(await send(`${server.url}/readyz`, { ca: server.ca }), { status: 503, text: 'draining' });
-  await sleep(1200);
+  await until('the port to close', () => {
+    const socket = connect(new URL(server.url).port, '127.0.0.1');
+    return once(socket, 'connect').then(
+      () => void socket.destroy(),
+      () => true,
+    );
+  });
   slow.end(body.slice(10));
   const [response] = await once(slow, 'response');
   t.match(response.resume(), { statusCode: 200, headers: { connection: 'close' } });
@@ -125,7 +132,7 @@ t.test('bad flags and files stop the start, and name the cause', async (t) => {
     '--crds=.': '--crds needs --offline',
   };
   for (const [args, cause] of Object.entries(refusals)) {
-    t.same(await fieldgate(['serve', '--port=0', ...args.split(' ')], { cwd }), {
+    t.strictSame(await fieldgate(['serve', '--port=0', ...args.split(' ')], { cwd }), {
       code: 2,
       stdout: '',
       stderr: `fieldgate: ${cause}\n`,

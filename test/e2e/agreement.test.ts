@@ -1,16 +1,18 @@
 // The API server is the oracle. `npm run test:long` runs many more cases.
 import t from 'tap';
-import { toPolicy } from '../../src/check/policy.js';
-import { checkDocuments } from '../../src/check/check-documents.js';
-import { findingsOf } from '../../src/check/verdict.js';
-import { connect } from '../../src/cluster/api.js';
-import { collectionPath } from '../../src/cluster/discovery.js';
-import { writableResources } from '../../src/cluster/inventory.js';
+import { toPolicy } from '../../src/configuration/policy.js';
+import { checkSet } from '../../src/pipeline/pipeline.js';
+import { readFiles, readRelease } from '../../src/pipeline/read.js';
+import { findingsOf } from '../../src/pipeline/verdict.js';
+import { connect } from '../../src/client/api.js';
+import { collectionPath } from '../../src/client/discovery.js';
+import { writableResources } from '../../src/scan/inventory.js';
 import { clusterSchemas } from '../../src/cluster/live-schemas.js';
 import { valueAt } from '../../src/manifest/json.js';
 import { groupKindOf, toManifest } from '../../src/manifest/manifest.js';
 import { formatPath } from '../../src/manifest/path.js';
 import { corpusFiles, installCorpusCrds, installCrds, manifestsIn } from '../../tools/corpus.js';
+import { releaseOf } from '../../tools/releases.js';
 import { clusterFor } from '../support/cluster.js';
 import { generate, withFewerFields } from '../support/generated-crds.js';
 import { keysIn, mutate } from '../support/mutations.js';
@@ -43,11 +45,14 @@ async function oracleOf(cluster) {
   };
   const create = (object, query) => cluster.api('POST', `${pathOf(object)}?${query}`, object);
   const findingsOn = async (object, serverSideApply) => {
-    const [verdict] = await checkDocuments([toManifest(object)], schemas, { policy, serverSideApply });
+    const set = serverSideApply
+      ? readRelease(releaseOf('', { apply_method: 'ssa' }), 'install')
+      : readFiles([]);
+    const [verdict] = await checkSet({ ...set, documents: [toManifest(object)] }, { policy, schemas });
     // A CRD that has lost its versions is reported as broken, whatever else it holds.
     if (verdict.reason?.startsWith('broken CRD')) return undefined;
     if (verdict.status === 'unchecked') throw new Error(verdict.reason);
-    return findingsOf(verdict);
+    return findingsOf(verdict).map((finding) => ({ ...finding, path: formatPath(finding.path) }));
   };
   const tally = { compared: 0, undeclared: 0, refusals: 0 };
   const disagreements = [];
@@ -132,7 +137,7 @@ async function oracleOf(cluster) {
     pathOf(object) && (await create(object, 'dryRun=All&fieldValidation=Strict')).status === 201;
   const report = (t) => {
     t.comment(JSON.stringify(tally));
-    t.same(disagreements.slice(0, 5), [], `${disagreements.length} disagreements`);
+    t.strictSame(disagreements.slice(0, 5), [], `${disagreements.length} disagreements`);
     t.ok(
       tally.undeclared > tally.compared / 10 && tally.refusals > 0,
       'the cases hold mistakes of both kinds',

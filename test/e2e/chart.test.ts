@@ -62,7 +62,7 @@ for (const version of ['3.19', '4.2']) {
     t.test('two replicas that start at once agree on one CA', async (t) => {
       const ca = await secretCa();
       t.equal(pods.length, 2);
-      t.same(await bundles(), [ca, ca, ca]);
+      t.strictSame(await bundles(), [ca, ca, ca]);
       t.ok(await allSignedBy(pods, ca));
     });
 
@@ -71,8 +71,8 @@ for (const version of ['3.19', '4.2']) {
       const requests = traffic();
       const exemption = ['exemptions[0].path=spec.someFake', 'exemptions[0].reason=known'];
       await succeed(helm('upgrade', 'fieldgate', CHART, HERE, `--set=${exemption}`));
-      t.same(await rollOut(), [0, 0]);
-      t.same(Object.keys(await requests.stop()), ['denied']);
+      t.strictSame(await rollOut(), [0, 0]);
+      t.strictSame(Object.keys(await requests.stop()), ['denied']);
       t.equal(await secretCa(), ca);
       t.equal((await cluster.apply(service({ someFake: true }), '--dry-run=server')).code, 0);
     });
@@ -101,7 +101,11 @@ for (const version of ['3.19', '4.2']) {
     t.test('its webhook configuration deleted, it comes back with the next upgrade', async (t) => {
       await succeed(cluster.kubectl(['delete', 'validatingwebhookconfiguration/fieldgate']));
       await sleep(1500);
-      t.same((await cluster.get('validatingwebhookconfigurations')).items, [], 'fieldgate does not undo it');
+      t.strictSame(
+        (await cluster.get('validatingwebhookconfigurations')).items,
+        [],
+        'fieldgate does not undo it',
+      );
       await succeed(helm('upgrade', 'fieldgate', CHART, HERE));
       t.ok(await untilProtected(cluster));
     });
@@ -123,8 +127,8 @@ for (const version of ['3.19', '4.2']) {
         'the new CA in use',
         async () => (await secretCa()) !== old && allSignedBy(pods, await secretCa()),
       );
-      t.same(Object.keys(await requests.stop()), ['denied']);
-      t.same(
+      t.strictSame(Object.keys(await requests.stop()), ['denied']);
+      t.strictSame(
         Object.keys(await handshakes.stop()),
         ['true'],
         'every certificate was trusted before it was served',
@@ -149,7 +153,7 @@ for (const version of ['3.19', '4.2']) {
       t.equal(await until('the Secret', secretCa), ca);
       await succeed(cluster.kubectl(['delete', 'secret/fieldgate-ca', HERE]));
       t.equal(await until('the Secret', secretCa), ca);
-      t.same(await bundles(), before);
+      t.strictSame(await bundles(), before);
       t.equal((await helm('upgrade', 'fieldgate', CHART, HERE)).code, 0);
       t.equal(await secretCa(), ca);
     });
@@ -209,7 +213,7 @@ for (const version of ['3.19', '4.2']) {
           async () => (await cluster.send(['create', '--dry-run=server'], holding('new'))).code,
         );
 
-        t.same(
+        t.strictSame(
           (await entries())[2].rules.map(({ resources }) => resources),
           [['widgets']],
         );
@@ -414,5 +418,9 @@ t.test('with an existing Secret and listed kinds', needs, async (t) => {
     await pod.syncVolumes();
     await until('the new certificate', async () => (await servedCertificate(pod)).serialNumber === serial);
   }
-  t.same(Object.keys(await requests.stop()), ['denied'], 'a new certificate is loaded with no request lost');
+  t.strictSame(
+    Object.keys(await requests.stop()),
+    ['denied'],
+    'a new certificate is loaded with no request lost',
+  );
 });

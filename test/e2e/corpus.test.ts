@@ -50,7 +50,7 @@ t.test('check on the whole corpus agrees with what the API server answered', nee
   const expected = rows.flatMap(({ file, document, paths }) =>
     paths.map((path) => `${file} ${document} ${path}`),
   );
-  t.same(
+  t.strictSame(
     located('undeclared-field').sort(),
     expected.filter((path) => !mistyped.some((parent) => path.startsWith(`${parent}.`))).sort(),
   );
@@ -60,11 +60,11 @@ t.test('check on the whole corpus agrees with what the API server answered', nee
       .filter(({ server, paths }) => server === 'rejected' || paths.length > 0)
       .map((row) => `${row.file} ${row.document}`),
   );
-  t.same(
+  t.strictSame(
     findings.filter((finding) => finding.level === 'error' && !flawed.has(documentOf(finding))),
     [],
   );
-  t.same(
+  t.strictSame(
     unchecked.map(documentOf),
     rows.filter(({ server }) => server === 'not-served').map((row) => `${row.file} ${row.document}`),
   );
@@ -84,8 +84,8 @@ t.test('every expectation in the cases holds, and nothing else is found', needsC
     const expected = [...readFileSync(casePath(name), 'utf8').matchAll(/^# expect: (\S+ \S+)$/gm)].map(
       ([, line]) => line,
     );
-    t.same(findings.map(({ rule, path }) => `${rule} ${path}`).sort(), expected.sort(), name);
-    t.same(unchecked, []);
+    t.strictSame(findings.map(({ rule, path }) => `${rule} ${path}`).sort(), expected.sort(), name);
+    t.strictSame(unchecked, []);
     hints.push(...findings.map(({ hint }) => hint));
   }
   const names = [
@@ -123,11 +123,11 @@ t.test(
       for (const warning of warnings.filter((line) => line.includes('not checked')))
         unchecked.push(`${basename(file)} ${warning.split(': ')[1]}`);
     }
-    t.same(denied, []);
+    t.strictSame(denied, []);
     const notServed = expectedRows().filter(
       ({ file, server: answer }) => file.startsWith('rendered/') && answer === 'not-served',
     );
-    t.same(
+    t.strictSame(
       unchecked.sort(),
       notServed.map(({ file, kind, name }) => `${basename(file)} ${kind} ${name}`).sort(),
     );
@@ -154,7 +154,7 @@ t.test("Flux's upgrade from v2beta2 to v2", { ...needs, ...needsCases }, async (
     `--crds=${casePath(FLUX_CRD)}`,
     '--output=json',
   ]);
-  t.same(
+  t.strictSame(
     JSON.parse(scan.stdout).findings.map(({ name, path }) => `${name} ${path}`),
     ['held', 'held', 'stored'].map((name) => `${name} spec.chart.spec.valuesFile`),
   );

@@ -13,7 +13,7 @@ t.test('the demo shows real Helm, and cleans up', await needsCluster(), async (t
     code: 0,
     stdout: /denied the request[^]*Warning: fieldgate[^]*has been upgraded/,
   });
-  t.same(
+  t.strictSame(
     readdirSync(TMPDIR).filter((name) => name.startsWith('fieldgate')),
     [],
   );

@@ -77,7 +77,7 @@ t.test('faults under steady requests', await needsCluster(), async (t) => {
       const results = await requests.stop();
       t.comment(`back after ${Date.now() - ended} ms: ${JSON.stringify(results)}`);
       const right = ['sound clean', 'sound unchecked', 'flawed denied', 'flawed unchecked'];
-      t.same(
+      t.strictSame(
         Object.keys(results).filter((result) => !right.includes(result)),
         [],
       );

@@ -38,7 +38,7 @@ t.test('Helm against a real API server', await needsCluster(...HELMS.map((v) => 
 
         const install = await helm('install', 'shop', chartWith({ someFake: true }), namespace);
         t.match(install, { code: 1, stderr: denial('spec.someFake: undeclared field') });
-        t.same(await contents(namespace), []);
+        t.strictSame(await contents(namespace), []);
 
         await succeed(helm('install', 'shop', chartWith({}), namespace));
         const before = await contents(namespace);
@@ -49,12 +49,12 @@ t.test('Helm against a real API server', await needsCluster(...HELMS.map((v) => 
           namespace,
         );
         t.match(upgrade, { code: 1, stderr: denial('spec.someFake: undeclared field') });
-        t.same(await contents(namespace), before);
-        t.same(await history(), ['deployed']);
+        t.strictSame(await contents(namespace), before);
+        t.strictSame(await history(), ['deployed']);
 
         await succeed(helm('upgrade', 'shop', chartWith({}, { new: 'value' }), namespace));
         await succeed(helm('rollback', 'shop', '1', namespace));
-        t.same(await history(), ['superseded', 'superseded', 'deployed']);
+        t.strictSame(await history(), ['superseded', 'superseded', 'deployed']);
         t.equal((await helm('uninstall', 'shop', namespace)).code, 0);
       },
     );
@@ -139,7 +139,7 @@ t.test('Helm against a real API server', await needsCluster(...HELMS.map((v) => 
       (await helm('install', 'shop', chart, namespace)).stderr,
       denial('spec.ports[1].name: duplicate entry'),
     );
-    t.same(await contents(namespace), []);
+    t.strictSame(await contents(namespace), []);
   });
 
   t.test('a repeated env name is denied under server-side apply, and is a warning without it', async (t) => {
@@ -198,7 +198,7 @@ t.test('Helm against a real API server', await needsCluster(...HELMS.map((v) => 
       await cluster.namespace('values'),
     );
     t.equal(code, 0);
-    t.same(
+    t.strictSame(
       stderr.match(/fieldgate: .*/g)?.map((line) => line.replace(/\\|"$/g, '')),
       ['fieldgate: values: replicaCont: the chart does not use this value; did you mean "replicaCount"?'],
     );

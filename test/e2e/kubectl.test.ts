@@ -1,8 +1,5 @@
 import t from 'tap';
-import { lastAppliedOf } from '../../src/admission/last-applied.js';
-import { readHead } from '../../src/server/review-body.js';
 import { succeed, until } from '../../tools/cluster/processes.js';
-import { recordReviews } from '../../tools/cluster/recorder.js';
 import { recordOf, releaseOf, reviewOf } from '../../tools/releases.js';
 import { clusterFor, protect } from '../support/cluster.js';
 import { needsCluster } from '../support/needs.js';
@@ -29,18 +26,18 @@ t.test('kubectl against a real API server', await needsCluster(), async (t) => {
     const namespace = await cluster.namespace('apply');
     const message = 'Service web: 1 error, nothing was applied\n  spec.someFake: undeclared field';
     await cluster.apply(service({ other: 1 }, 'dry'), namespace, '--dry-run=server');
-    t.same(await cluster.apply(flawed, namespace), {
+    t.strictSame(await cluster.apply(flawed, namespace), {
       code: 1,
       stdout: '',
       stderr: `Error from server (Forbidden): error when creating "STDIN": admission webhook "annotations.fieldgate.dev" denied the request: ${message}\n`,
     });
     await cluster.apply(flawed, namespace);
-    t.same((await cluster.get('services', namespace)).items, []);
+    t.strictSame((await cluster.get('services', namespace)).items, []);
     const events = await until('an Event', async () => {
       const { items } = await cluster.get('events', namespace);
       return items.length > 0 && items;
     });
-    t.same(
+    t.strictSame(
       events.map((event) => [event.reason, event.involvedObject.name, event.message]),
       [['FieldgateDenied', 'web', message]],
     );
@@ -51,7 +48,7 @@ t.test('kubectl against a real API server', await needsCluster(), async (t) => {
     await succeed(cluster.apply(service(), namespace));
     const { metadata } = await cluster.get('service/web', namespace);
     t.equal((await cluster.apply(flawed, namespace, '--force')).code, 1);
-    t.same((await cluster.get('service/web', namespace)).metadata, metadata);
+    t.strictSame((await cluster.get('service/web', namespace)).metadata, metadata);
   });
 
   t.test("a child with a copy of its parent's annotation is allowed", async (t) => {
@@ -62,9 +59,13 @@ t.test('kubectl against a real API server', await needsCluster(), async (t) => {
 
   t.test('audit warns, off says nothing, and a stale annotation never counts', async (t) => {
     const audit = await cluster.namespace('audit', { 'fieldgate/mode': 'audit' });
-    t.same(await cluster.apply(flawed, audit), { code: 0, stdout: 'service/web created\n', stderr: warning });
+    t.strictSame(await cluster.apply(flawed, audit), {
+      code: 0,
+      stdout: 'service/web created\n',
+      stderr: warning,
+    });
     const off = await cluster.namespace('off', { 'fieldgate/mode': 'off' });
-    t.same(await cluster.apply(flawed, off), { code: 0, stdout: 'service/web created\n', stderr: '' });
+    t.strictSame(await cluster.apply(flawed, off), { code: 0, stdout: 'service/web created\n', stderr: '' });
     await succeed(cluster.kubectl(['label', 'namespace', 'audit', 'fieldgate/mode-']));
     t.match(await cluster.kubectl(['label', 'service/web', 'team=a', audit]), { code: 0, stderr: /^$/ });
   });
@@ -95,7 +96,7 @@ t.test('kubectl against a real API server', await needsCluster(), async (t) => {
     const before = await reads();
     for (let round = 0; round < 50; round++) {
       for (const review of reviews)
-        t.same(await server.review(review), { uid: review.request.uid, allowed: true });
+        t.strictSame(await server.review(review), { uid: review.request.uid, allowed: true });
     }
     // The OpenAPI index is read twice a minute, whatever comes.
     t.ok((await reads()) - before <= 1);
@@ -107,7 +108,7 @@ t.test('kubectl against a real API server', await needsCluster(), async (t) => {
     });
     const before = await reads();
     const responses = await Promise.all(Array.from({ length: 200 }, () => server.review(review)));
-    t.same(new Set(responses.map(({ allowed }) => allowed)), new Set([false]));
+    t.strictSame(new Set(responses.map(({ allowed }) => allowed)), new Set([false]));
     const made = (await reads()) - before;
     t.ok(made >= 2 && made < 50, `${made} reads`);
   });
@@ -116,7 +117,7 @@ t.test('kubectl against a real API server', await needsCluster(), async (t) => {
 t.test('audit mode for the whole cluster', await needsCluster(), async (t) => {
   const cluster = await clusterFor(t);
   await protect(t, cluster, ['--mode=audit']);
-  t.same(await cluster.apply(flawed), { code: 0, stdout: 'service/web created\n', stderr: warning });
+  t.strictSame(await cluster.apply(flawed), { code: 0, stdout: 'service/web created\n', stderr: warning });
   const chart = cluster.chart({ 'templates/service.yaml': service({ someFake: true }, 'shop') });
   t.match(await cluster.helm(['install', 'shop', chart], '3.19'), {
     code: 0,
@@ -125,23 +126,5 @@ t.test('audit mode for the whole cluster', await needsCluster(), async (t) => {
   t.equal(
     (await cluster.apply(flawed, await cluster.namespace('strict', { 'fieldgate/mode': 'deny' }))).code,
     1,
-  );
-});
-
-t.test("the start of the API server's review holds the annotation", await needsCluster(), async (t) => {
-  const cluster = await clusterFor(t);
-  const reviews = await recordReviews(cluster, async () => {
-    for (const image of ['web:1', 'web:2']) await succeed(cluster.apply(deployment({ image })));
-  });
-  t.same(
-    reviews.map((body) => {
-      const { operation, namespace, object } = readHead(Buffer.from(body));
-      const [{ image }] = JSON.parse(lastAppliedOf(object)).spec.template.spec.containers;
-      return [operation, namespace, image, object.spec];
-    }),
-    [
-      ['CREATE', 'default', 'web:1', undefined],
-      ['UPDATE', 'default', 'web:2', undefined],
-    ],
   );
 });

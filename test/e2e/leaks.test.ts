@@ -1,6 +1,6 @@
 import { gzipSync } from 'node:zlib';
 import t from 'tap';
-import { LAST_APPLIED } from '../../src/admission/last-applied.js';
+import { LAST_APPLIED } from '../../src/pipeline/applied.js';
 import { fieldgate } from '../../tools/cluster/fieldgate.js';
 import { freePort, until } from '../../tools/cluster/processes.js';
 import { recordOf, releaseOf, reviewOf } from '../../tools/releases.js';
@@ -80,7 +80,7 @@ t.test('no value reaches any output, and names stay text', await needsCluster(),
     }
   }
   outputs.responses = messages.join('\n');
-  t.same(
+  t.strictSame(
     messages.filter((line) => /^b/.test(line)),
     [],
     'a newline in a name starts no line',

@@ -14,7 +14,7 @@ t.test('the packed package, installed elsewhere', async (t) => {
   const [{ filename, files }] = JSON.parse(
     await succeed(run('npm', ['pack', '--json', '--ignore-scripts', `--pack-destination=${cwd}`])),
   );
-  t.same(
+  t.strictSame(
     files.map(({ path }) => path).filter((path) => !path.startsWith('dist/')),
     ['LICENSE', 'README.md', 'package.json'],
   );

@@ -47,7 +47,7 @@ t.test('scan and check --cluster on a real API server', await needsCluster(), as
       await succeed(cluster.apply({ ...configMap(), dta: {} }, apps));
 
       const planted = PLANTED.map((index) => `undeclared-field app-${index} app-${index} spec.someFake`);
-      t.same(await findings(), [...planted, 'undeclared-field null settings dta'].sort());
+      t.strictSame(await findings(), [...planted, 'undeclared-field null settings dta'].sort());
       t.match(await scan(), {
         code: 1,
         stdout: 'release apps/app-7: error: Service app-7 (web/templates/service.yaml): spec.someFake',
@@ -92,12 +92,12 @@ t.test('scan and check --cluster on a real API server', await needsCluster(), as
     await succeed(cluster.send(['create'], recordOf(release)));
     const preview = (versions) => findings(here, `--crds=${file('new.yaml', stream(crd(versions)))}`);
 
-    t.same(await findings(here), []);
-    t.same(await preview({ v1beta1: old, v1: objectOf({ size: text }) }), [
+    t.strictSame(await findings(here), []);
+    t.strictSame(await preview({ v1beta1: old, v1: objectOf({ size: text }) }), [
       'lost-on-storage null uses spec.file',
       'lost-on-storage shop one spec.file',
     ]);
-    t.same(await preview({ v1: objectOf({ size: text }) }), [
+    t.strictSame(await preview({ v1: objectOf({ size: text }) }), [
       'fine: it is stored as v1beta1, which the new CRD does not serve',
       'one: example.com/v1beta1 is not served; this kind has v1',
       'undeclared-field null uses spec.file',
@@ -133,9 +133,9 @@ t.test('scan and check --cluster on a real API server', await needsCluster(), as
       stdout: '',
       stderr: 'fieldgate: the API server cannot be reached: ECONNREFUSED\n',
     };
-    t.same(await fieldgate(['scan', closed]), refused);
-    t.same(await fieldgate(['check', '-', '--cluster', closed], { input: stream(service()) }), refused);
-    t.same(await scan('--namespace=aps'), {
+    t.strictSame(await fieldgate(['scan', closed]), refused);
+    t.strictSame(await fieldgate(['check', '-', '--cluster', closed], { input: stream(service()) }), refused);
+    t.strictSame(await scan('--namespace=aps'), {
       code: 2,
       stdout: '',
       stderr: 'fieldgate: namespace aps does not exist\n',

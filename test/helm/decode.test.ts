@@ -1,7 +1,8 @@
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import t from 'tap';
-import { decodeRecord, RecordError } from '../../src/helm/decode.js';
+import { decodeRecord } from '../../src/helm/decode.js';
+import { RecordError } from '../../src/helm/stored-record.js';
 import { releaseOf } from '../../tools/releases.js';
 import { SEED } from '../support/random.js';
 

@@ -71,7 +71,7 @@ t.test('a file as people save it reads like a clean one', async (t) => {
   };
   const pod = { apiVersion: 'v1', kind: 'Pod' };
   for (const [name, text] of Object.entries(variants))
-    t.same(
+    t.strictSame(
       read(text).map((d) => d.object ?? d.reason),
       [pod, pod],
       name,
@@ -79,7 +79,7 @@ t.test('a file as people save it reads like a clean one', async (t) => {
 });
 
 t.test('a broken document gives its line and cause, and hides no other', async (t) => {
-  t.same(
+  t.strictSame(
     outcomes(
       `${head}---\n${head}a:\n\tb: 1\n---\nkind: Pod\nmetadata: {}\n---\nkind: Deployment\n---\n- ${JSON.stringify({ apiVersion: 'v1', kind: 'Pod' })}\n---\na: {{ x }\n---\n${head}`,
     ),
@@ -96,15 +96,18 @@ t.test('a broken document gives its line and cause, and hides no other', async (
 });
 
 t.test('an alias that holds itself is refused', async (t) => {
-  t.match(read(`${head}a: &a [*a]`), [{ status: 'limit' }]);
+  t.strictSame(
+    read(`${head}a: &a [*a]`).map(({ status }) => status),
+    ['limit'],
+  );
 });
 
 t.test('a path has its line, and a document its template', async (t) => {
-  const [, { lineOf, place }] = read(
+  const [, { locate, place }] = read(
     `${head}---\n# Source: web/templates/pod.yaml\n${head}list:\n  -\n  - a: 1\n    b:\n      c: {d, e: 1}\n  - x\nlast: 1`,
   );
-  t.same(place, { file: undefined, line: 5, template: 'web/templates/pod.yaml' });
-  t.same(
+  t.strictSame(place, { file: undefined, line: 5, template: 'web/templates/pod.yaml' });
+  t.strictSame(
     [
       ['list'],
       ['list', 1, 'a'],
@@ -112,7 +115,7 @@ t.test('a path has its line, and a document its template', async (t) => {
       ['list', 2],
       ['last'],
       ['list', 1, 'b', 'none'],
-    ].map(lineOf),
+    ].map((path) => locate(path).line),
     [7, 9, 11, 12, 13, 10],
   );
 });
@@ -121,7 +124,7 @@ t.test('repeated keys are found, per list item, and a merge is not one', async (
   const documents = read(
     'apiVersion: v1\nkind: List\nitems:\n- &a {apiVersion: v1, kind: Pod, x: 1}\n- {<<: *a, x: 2, z: [{k: 1, k: 2}]}',
   );
-  t.same(
+  t.strictSame(
     documents.map(({ repeatedKeys }) => repeatedKeys),
     [[], [['z', 0, 'k']]],
   );
@@ -171,7 +174,7 @@ t.test('any text gives documents, with no exception and no quotation', async (t)
     fc.array(fc.constantFrom(...tokens), { maxLength: 30, size: 'max' }),
     (parts) =>
       read(parts.join('')).every((d) =>
-        d.status === 'manifest' ? d.lineOf(['a', 0]) > 0 : !d.reason.includes('SECRET'),
+        d.status === 'manifest' ? d.locate(['a', 0]).line > 0 : !d.reason.includes('SECRET'),
       ),
   );
   t.doesNotThrow(() => fc.assert(property, { seed: SEED, numRuns: 20_000 }));

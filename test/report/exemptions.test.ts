@@ -1,15 +1,15 @@
 import t from 'tap';
-import { parseConfiguration } from '../../src/check/parse-configuration.js';
+import { parseConfiguration } from '../../src/configuration/parse.js';
 import { parseYaml } from '../../src/manifest/yaml.js';
 import { formatExemptions } from '../../src/report/exemptions.js';
-import { addVerdicts, emptyReport } from '../../src/report/report.js';
+import { addVerdicts, emptyResults } from '../../src/report/results.js';
 import { check, verdictsOn } from '../support/check.js';
 import { service } from '../support/samples.js';
 
 t.test('the exemptions excuse exactly the errors of a report, and keep those in force', async (t) => {
   const context = { namespace: '1_000', release: 'yes' };
   const documents = [service({ '*': 1, 'a\\\n\u202e': 1 })];
-  const report = emptyReport();
+  const report = emptyResults();
   addVerdicts(report, await verdictsOn(documents, context));
   const current = {
     rules: { 'duplicate-key': 'off' },
@@ -19,10 +19,10 @@ t.test('the exemptions excuse exactly the errors of a report, and keep those in 
 
   const configuration = parseConfiguration(text);
   t.has(configuration, current);
-  t.same(parseYaml(text).value, configuration, 'Helm reads the same');
-  t.same(await check(documents, { ...context, configuration }), []);
-  t.same(await check([service({ other: 1 }), service({ '*': 1 }, 'other')], { ...context, configuration }), [
-    'error spec.other: undeclared field',
-    'error spec.*: undeclared field',
-  ]);
+  t.strictSame(parseYaml(text).value, configuration, 'Helm reads the same');
+  t.strictSame(await check(documents, { ...context, configuration }), []);
+  t.strictSame(
+    await check([service({ other: 1 }), service({ '*': 1 }, 'other')], { ...context, configuration }),
+    ['error spec.other: undeclared field', 'error spec.*: undeclared field'],
+  );
 });

@@ -1,8 +1,10 @@
 // Misspells and moves fields of corpus documents at random, and scores the hints.
 import t from 'tap';
-import { checkDocuments } from '../../src/check/check-documents.js';
-import { toPolicy } from '../../src/check/policy.js';
-import { findingsOf } from '../../src/check/verdict.js';
+import { checkSet } from '../../src/pipeline/pipeline.js';
+import { readFiles } from '../../src/pipeline/read.js';
+import { showFinding } from '../../src/report/phrases.js';
+import { toPolicy } from '../../src/configuration/policy.js';
+import { findingsOf } from '../../src/pipeline/verdict.js';
 import { toManifest } from '../../src/manifest/manifest.js';
 import { formatPath } from '../../src/manifest/path.js';
 import { defineCrd, isCrd, withCrds } from '../../src/schema/crd.js';
@@ -58,7 +60,8 @@ t.test('hints for random mistakes', needsCorpus, async (t) => {
     builtins,
     manifestsIn(corpusFiles('crds')).map(({ object }) => defineCrd(object)),
   );
-  const verdictOn = async (object) => (await checkDocuments([toManifest(object)], schemas, { policy }))[0];
+  const verdictOn = async (object) =>
+    (await checkSet(readFiles([toManifest(object)]), { policy, schemas }))[0];
   const documents = [];
   for (const manifest of manifestsIn([...corpusFiles('rendered'), ...corpusFiles('resources')])) {
     if (!isCrd(manifest) && (await verdictOn(manifest.object)).status === 'clean') documents.push(manifest);
@@ -78,10 +81,10 @@ t.test('hints for random mistakes', needsCorpus, async (t) => {
       const [wrong, isRight] = path ? mistake(object, path, random) : [];
       const findings = wrong ? findingsOf(await verdictOn(object)) : [];
       const finding = findings.find(
-        (found) => found.rule === 'undeclared-field' && found.path === formatPath(wrong),
+        (found) => found.rule === 'undeclared-field' && formatPath(found.path) === formatPath(wrong),
       );
       if (finding === undefined) continue;
-      const hint = finding.hint();
+      const { hint } = showFinding(finding);
       score.cases++;
       if (hint !== undefined) score.given++;
       if (hint !== undefined && isRight(hint)) score.right++;

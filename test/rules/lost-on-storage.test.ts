@@ -1,5 +1,6 @@
 import t from 'tap';
-import { check } from '../support/check.js';
+import { defineCrd, withCrds } from '../../src/schema/crd.js';
+import { builtins, check } from '../support/check.js';
 import { crd, objectOf, text, widget } from '../support/samples.js';
 
 const entries = (item) => ({ type: 'array', items: objectOf(item) });
@@ -16,14 +17,19 @@ const lost = (path) => `error ${path}: lost on storage, since the storage versio
 
 t.test('a field that the storage version lacks is an error, unless a webhook converts it', async (t) => {
   const object = widget({ file: 'a', mode: 'slow' });
-  t.same(await check([crd(versions), object]), [`${lost('spec.file')}; v2 has "files"`, lost('spec.mode')]);
-  t.same(await check([crd(versions, 'Widget', { conversion: { strategy: 'Webhook' } }), object]), []);
+  t.strictSame(await check([crd(versions), object]), [
+    `${lost('spec.file')}; v2 has "files"`,
+    lost('spec.mode'),
+  ]);
+  t.strictSame(await check([crd(versions, 'Widget', { conversion: { strategy: 'Webhook' } }), object]), []);
 });
 
 t.test('nulls, defaults and unchanged values are passed over', async (t) => {
-  t.same(await check([crd(versions), widget({ file: null, mode: 'fast', retry: { times: 3 } })]), []);
+  t.strictSame(await check([crd(versions), widget({ file: null, mode: 'fast', retry: { times: 3 } })]), []);
   const previous = widget({ entries: [{ old: 'a' }] });
-  t.same(await check([crd(versions), widget({ entries: [{ old: 'new' }, { old: 'a' }] })], { previous }), [
+  const schemas = await withCrds(builtins, [defineCrd(crd(versions))]);
+  const origin = { type: 'object', byHelm: false, previous };
+  t.strictSame(await check([widget({ entries: [{ old: 'new' }, { old: 'a' }] })], { schemas, origin }), [
     lost('spec.entries[0].old'),
   ]);
 });

@@ -7,7 +7,7 @@ const pathsIn = async (schema, spec, crdSpec?) =>
   (await check([crd({ v1: schema }, 'Widget', crdSpec), widget(spec)])).map((line) => line.split(/ |:/)[1]);
 
 t.test('a field counts even when null, or named like a property of every JavaScript object', async (t) => {
-  t.same(
+  t.strictSame(
     await check([
       service({ someFake: null, selector: null, constructor: 1, ['__proto__']: { type: 'NodePort' } }),
     ]),
@@ -31,28 +31,30 @@ t.test('quantities, int-or-string and raw extensions take their several shapes',
     revision: 1,
     data: { any: { thing: 1 } },
   };
-  t.same(await check([deployment(container), revision]), []);
+  t.strictSame(await check([deployment(container), revision]), []);
 });
 
 t.test('undeclared means what pruning means', async (t) => {
   const closed = objectOf({ a: text });
-  t.same(await pathsIn(KEEP, { any: [{ thing: 1 }] }), [], 'kept, with no type');
-  t.same(
+  t.strictSame(await pathsIn(KEEP, { any: [{ thing: 1 }] }), [], 'kept, with no type');
+  t.strictSame(
     await pathsIn(objectOf({ closed }, KEEP), { any: 1, closed: { b: 1 } }),
     ['spec.closed.b'],
     'pruned again below',
   );
-  t.same(
+  t.strictSame(
     await pathsIn({ type: 'array', items: objectOf({ closed }), ...KEEP }, [{ any: 1, closed: { b: 1 } }]),
     ['spec[0].closed.b'],
   );
-  t.same(await pathsIn({ type: 'object' }, { b: 1 }), ['spec.b'], 'a bare object');
-  t.same(await pathsIn({ type: 'object', additionalProperties: true }, { a: 1, b: { c: 1 } }), ['spec.b.c']);
+  t.strictSame(await pathsIn({ type: 'object' }, { b: 1 }), ['spec.b'], 'a bare object');
+  t.strictSame(await pathsIn({ type: 'object', additionalProperties: true }, { a: 1, b: { c: 1 } }), [
+    'spec.b.c',
+  ]);
   const embedded = { type: 'object', 'x-kubernetes-embedded-resource': true, ...KEEP };
-  t.same(await pathsIn(embedded, { kind: 'Pod', any: 1, metadata: { name: 'a', label: {} } }), [
+  t.strictSame(await pathsIn(embedded, { kind: 'Pod', any: 1, metadata: { name: 'a', label: {} } }), [
     'spec.metadata.label',
   ]);
-  t.same(
+  t.strictSame(
     await pathsIn(objectOf({ closed }), { b: 1, closed: { b: 1 } }, { preserveUnknownFields: true }),
     [],
     'a legacy CRD',
@@ -62,11 +64,11 @@ t.test('undeclared means what pruning means', async (t) => {
 t.test('each hint is given where it is likely right', async (t) => {
   const hintsFor = async (...documents) =>
     (await check(documents)).map((line) => line.replace(/^.*?undeclared field;? ?/, ''));
-  t.same(
+  t.strictSame(
     await hintsFor(service({ loadBalancerIp: 'a', selectr: {}, session_affinity: 'a', nothingLikeIt: 1 })),
     ['did you mean "loadBalancerIP"?', 'did you mean "selector"?', 'did you mean "sessionAffinity"?', ''],
   );
-  t.same(
+  t.strictSame(
     await hintsFor(
       deployment(
         { limits: {}, livenessProbe: { httpGet: { port: 80, periodSeconds: 1 } } },
@@ -79,10 +81,10 @@ t.test('each hint is given where it is likely right', async (t) => {
       'it belongs at "spec.template.spec.containers[].securityContext"',
     ],
   );
-  t.same(await hintsFor(withMetadata(service(), { spec: { type: 'NodePort' } })), [
+  t.strictSame(await hintsFor(withMetadata(service(), { spec: { type: 'NodePort' } })), [
     'it belongs at the top level',
   ]);
-  t.same(
+  t.strictSame(
     await hintsFor(
       crd({ v1: objectOf({ file: text }), v2: objectOf({ files: text }) }),
       widget({ file: 'a' }, 'v2'),
@@ -92,7 +94,7 @@ t.test('each hint is given where it is likely right', async (t) => {
 });
 
 t.test('a value that YAML took for part of the key is withheld', async (t) => {
-  t.same(await check(['apiVersion: v1\nkind: Secret\nmetadata: {name: a, token:hunter2}']), [
+  t.strictSame(await check(['apiVersion: v1\nkind: Secret\nmetadata: {name: a, token:hunter2}']), [
     'error metadata.token:...: undeclared field; write it as "key: value", with the space',
   ]);
 });

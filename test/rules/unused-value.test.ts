@@ -1,4 +1,6 @@
 import t from 'tap';
+import { readRelease } from '../../src/pipeline/read.js';
+import { describeHint } from '../../src/report/hints.js';
 import { unusedValue } from '../../src/rules/unused-value.js';
 import { releaseOf } from '../../tools/releases.js';
 
@@ -10,8 +12,10 @@ function unusedIn(template, config, chart = {}) {
     file('templates/a.yaml', `{{ .Values.anchor }}${template}`),
     file('templates/b.yaml', '{{ .Values.inFile }}'),
   ];
-  const report = ({ path, hint }) => paths.push([path.join('.'), hint()].filter(Boolean).join(': '));
-  unusedValue.onRelease(report, releaseOf('', { config, chart: { templates, ...chart } }));
+  const report = ({ path, hint }) =>
+    paths.push([path.join('.'), hint() && describeHint(hint())].filter(Boolean).join(': '));
+  const { origin } = readRelease(releaseOf('', { config, chart: { templates, ...chart } }), 'install');
+  unusedValue.onSet({ origin, objects: [], reportOnValues: report });
   return paths;
 }
 
@@ -29,7 +33,7 @@ t.test('a value that no template reads is found, through every way of reaching i
     '{{ define "x" }}{{ toYaml . }}{{ end }}{{ include (print $.Template.BasePath "/b.yaml") . }}{{ .Values.image.tag }}',
   ];
   for (const template of templates) {
-    t.same(
+    t.strictSame(
       unusedIn(template, { image: { tag: 'a', tga: 'a' }, gone: 1 }),
       ['image.tga: did you mean "tag"?', 'gone'],
       template,
@@ -54,16 +58,23 @@ t.test('a map that is taken whole, ranged over or indexed by a computed key may 
     '{{ "unclosed }}',
   ];
   for (const template of templates)
-    t.same(unusedIn(`{{ .Values.map.known }}${template}`, { map: { other: { any: 1 } } }), [], template);
+    t.strictSame(
+      unusedIn(`{{ .Values.map.known }}${template}`, { map: { other: { any: 1 } } }),
+      [],
+      template,
+    );
 });
 
 t.test('defaults, the schema, tpl, global and subcharts all give a value its use', async (t) => {
-  t.same(unusedIn('', { a: 1 }, { values: { a: 0 } }), []);
-  t.same(unusedIn('', { a: 1 }, { schema: btoa('{"properties":{"a":{}}}') }), []);
-  t.same(unusedIn('{{ tpl .Values.text . }}', { text: '{{ .Values.a }}', a: 1 }), []);
-  t.same(unusedIn('{{ tpl (.Files.Get "f") . }}', { a: 1 }, { files: [file('f', '{{ .Values.a }}')] }), []);
+  t.strictSame(unusedIn('', { a: 1 }, { values: { a: 0 } }), []);
+  t.strictSame(unusedIn('', { a: 1 }, { schema: btoa('{"properties":{"a":{}}}') }), []);
+  t.strictSame(unusedIn('{{ tpl .Values.text . }}', { text: '{{ .Values.a }}', a: 1 }), []);
+  t.strictSame(
+    unusedIn('{{ tpl (.Files.Get "f") . }}', { a: 1 }, { files: [file('f', '{{ .Values.a }}')] }),
+    [],
+  );
   const metadata = { dependencies: [{ name: 'redis', alias: 'cache', condition: 'useCache' }] };
-  t.same(
+  t.strictSame(
     unusedIn(
       '',
       { global: { a: 1 }, cache: { a: 1 }, useCache: true, disabled: { enabled: false }, removed: null },
@@ -74,7 +85,7 @@ t.test('defaults, the schema, tpl, global and subcharts all give a value its use
 });
 
 t.test('beside a library chart, only a likely misspelling is found', async (t) => {
-  t.same(unusedIn('{{ include "library.name" . }}', { nameOverride: 'a', anchr: 1 }), [
+  t.strictSame(unusedIn('{{ include "library.name" . }}', { nameOverride: 'a', anchr: 1 }), [
     'anchr: did you mean "anchor"?',
   ]);
 });

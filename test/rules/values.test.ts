@@ -7,7 +7,7 @@ const checkSpec = (schema, spec, options?) => check([crd({ v1: schema }), widget
 
 t.test('wrong-type says what was expected, and how to mend it', async (t) => {
   const container = 'error spec.template.spec.containers[0]';
-  t.same(
+  t.strictSame(
     await check([
       deployment({
         env: [{ name: 'A', value: 8080 }, null],
@@ -23,13 +23,13 @@ t.test('wrong-type says what was expected, and how to mend it', async (t) => {
       `${container}.ports[0].containerPort: expected an integer, found a number`,
     ],
   );
-  t.same(await check(['apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: {enabled: yes}']), [
+  t.strictSame(await check(['apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: {enabled: yes}']), [
     'error data.enabled: expected a string, found a boolean; put it in quotes',
   ]);
-  t.same(await checkSpec({ type: 'array', items: text }, [null]), [
+  t.strictSame(await checkSpec({ type: 'array', items: text }, [null]), [
     'error spec[0]: expected a string, found null; remove the empty item',
   ]);
-  t.same(await checkSpec({ ...text, format: 'date-time' }, ['a']), [], 'the server accepts this');
+  t.strictSame(await checkSpec({ ...text, format: 'date-time' }, ['a']), [], 'the server accepts this');
 });
 
 t.test('invalid-value names the demand', async (t) => {
@@ -56,13 +56,13 @@ t.test('invalid-value names the demand', async (t) => {
     ],
   ];
   for (const [schema, valid, invalid, demand] of cases) {
-    t.same(await checkSpec(schema, valid), []);
-    t.same(await checkSpec(schema, invalid), [`error spec: invalid value; it must ${demand}`]);
+    t.strictSame(await checkSpec(schema, valid), []);
+    t.strictSame(await checkSpec(schema, invalid), [`error spec: invalid value; it must ${demand}`]);
   }
 });
 
 t.test('duplicate-entry is an error only where the server refuses it', async (t) => {
-  t.same(
+  t.strictSame(
     await check([
       service({
         ports: [
@@ -79,33 +79,28 @@ t.test('duplicate-entry is an error only where the server refuses it', async (t)
     ],
   );
   const env = deployment({ env: [{ name: 'A' }, { name: 'A' }] });
-  t.match(await check([env]), [/^warning .*env\[1\]\.name/]);
-  t.match(await check([env], { serverSideApply: true }), [/^error .*env\[1\]\.name/]);
-  t.same(await checkSpec({ type: 'array', items: text, 'x-kubernetes-list-type': 'set' }, ['a', 'a']), [
+  const repeated =
+    'spec.template.spec.containers[0].env[1].name: duplicate entry; item [0] has the same name';
+  t.strictSame(await check([env]), [`warning ${repeated} (only a warning, since the server may accept it)`]);
+  t.strictSame(await check([env], { serverSideApply: true }), [`error ${repeated}`]);
+  t.strictSame(await checkSpec({ type: 'array', items: text, 'x-kubernetes-list-type': 'set' }, ['a', 'a']), [
     'error spec[1]: duplicate entry; item [0] has the same value',
   ]);
 });
 
-t.test('on an upgrade, a bad value in a custom resource only warns', async (t) => {
-  const upgrade = { operation: 'upgrade' };
-  t.match(await checkSpec(objectOf({ a: text }), { a: 1, b: 1 }, upgrade), [
-    /^warning spec.a/,
-    /^error spec.b/,
-  ]);
-  t.match(await check([service({ type: 1 })], upgrade), [/^error spec.type/]);
-});
-
 t.test('missing-required warns, unless a default fills the field', async (t) => {
   const schema = objectOf({ a: text, b: text, c: { ...text, default: 'c' } }, { required: ['a', 'b', 'c'] });
-  t.same(await checkSpec(schema, { b: null }), [
+  t.strictSame(await checkSpec(schema, { b: null }), [
     'warning spec.a: required field is missing',
     'warning spec.b: required field is missing',
   ]);
-  t.same(await check([service({ ports: [{}] })]), ['warning spec.ports[0].port: required field is missing']);
+  t.strictSame(await check([service({ ports: [{}] })]), [
+    'warning spec.ports[0].port: required field is missing',
+  ]);
 });
 
 t.test('duplicate-key warns, and the last key is the one checked', async (t) => {
-  t.same(
+  t.strictSame(
     await check(['apiVersion: v1\nkind: Service\nmetadata: {name: a}\nspec: {first: 1}\nspec: {last: 1}']),
     ['error spec.last: undeclared field', 'warning spec: key is given twice; only the last counts'],
   );

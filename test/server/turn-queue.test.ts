@@ -34,6 +34,6 @@ t.test('a full line refuses its own key only, and a job that is given up frees i
   const results = (await Promise.allSettled(jobs)).map(
     ({ value, reason }) => value ?? (reason instanceof QueueFullError ? 'full' : reason),
   );
-  t.same(results, ['a', 'gone', 'full', 'b', 'full']);
-  t.same(await Promise.all([run('a'), run('a'), run('c')]), ['a', 'a', 'c']);
+  t.strictSame(results, ['a', 'gone', 'full', 'b', 'full']);
+  t.strictSame(await Promise.all([run('a'), run('a'), run('c')]), ['a', 'a', 'c']);
 });

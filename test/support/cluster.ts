@@ -23,7 +23,7 @@ export async function clusterFor(t) {
     define: async (crd) => {
       await succeed(send(['apply', '--server-side', '--force-conflicts'], crd));
       await succeed(cluster.kubectl(['wait', '--for=condition=Established', `crd/${crd.metadata.name}`]));
-      await sleep(200);
+      await until('the CRD to be in force', () => isInForce(cluster, crd));
     },
     /** The sum of the API server's own metric over the series whose labels match. */
     metric: async (name, labels = /./) =>
@@ -34,6 +34,20 @@ export async function clusterFor(t) {
     token: async (account, namespace) =>
       (await succeed(cluster.kubectl(['create', 'token', account, `--namespace=${namespace}`]))).trim(),
   };
+}
+
+// The handler of a custom kind changes a moment after its CRD, and so does its published schema.
+async function isInForce(cluster, { spec: { group, names, versions } }) {
+  const { name, schema } = versions.findLast(({ served }) => served);
+  const { json } = await cluster.api('GET', `/openapi/v3/apis/${group}/${name}`);
+  const published = Object.entries(json.components.schemas).find(([key]) =>
+    key.endsWith(`.${name}.${names.kind}`),
+  )[1];
+  const fieldsOf = ({ properties }) =>
+    Object.keys(properties?.spec?.properties ?? {})
+      .sort()
+      .join();
+  return fieldsOf(published) === fieldsOf(schema.openAPIV3Schema);
 }
 
 /** Runs `fieldgate serve` with the administrator's kubeconfig, behind the chart's webhook entries. */

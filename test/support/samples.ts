@@ -1,4 +1,4 @@
-import { LAST_APPLIED } from '../../src/admission/last-applied.js';
+import { LAST_APPLIED } from '../../src/pipeline/applied.js';
 
 export const service = (spec = {}, name = 'web') => ({
   apiVersion: 'v1',

@@ -11,14 +11,14 @@ t.test(
   async (t) => {
     t.equal(await advance({ current }, at({ now: Date.now() + 3 * YEAR, publishedForMs: YEAR })), undefined);
     const announced = await advance({ current }, at({ now: Date.now() + 4.1 * YEAR }));
-    t.same(announced.current, current);
+    t.strictSame(announced.current, current);
     t.equal(bundleOf(announced), current.cert + announced.next.cert);
     t.equal(await advance(announced, at({ publishedForMs: 1000 })), undefined);
 
     const switched = await advance(announced, at({ publishedForMs: 60_000 }));
-    t.same(switched, { current: announced.next, previous: current.cert });
+    t.strictSame(switched, { current: announced.next, previous: current.cert });
     t.equal(await advance(switched, at({ publishedForMs: 60_000 })), undefined);
-    t.same(await advance(switched, at({ publishedForMs: 3_600_000 })), { current: announced.next });
+    t.strictSame(await advance(switched, at({ publishedForMs: 3_600_000 })), { current: announced.next });
   },
 );
 
@@ -31,7 +31,7 @@ t.test("the Secret's keys are a stored format", async (t) => {
     'next.key': next.key,
     'previous.crt': next.cert,
   };
-  t.same(toFiles(fromFiles((name) => files[name])), files);
+  t.strictSame(toFiles(fromFiles((name) => files[name])), files);
   t.equal(
     fromFiles((name) => ({ ...files, 'ca.key': next.key })[name]),
     undefined,

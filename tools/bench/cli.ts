@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { OUTPUTS } from '../../src/commands/options.js';
+import { OUTPUTS } from '../../src/commands/shared-flags.js';
 import type { ControlPlane } from '../cluster/control-plane.js';
 import { fieldgate } from '../cluster/fieldgate.js';
 import { run } from '../cluster/processes.js';

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
-import { LAST_APPLIED } from '../../src/admission/last-applied.js';
-import { connect } from '../../src/cluster/api.js';
-import { collectionPath } from '../../src/cluster/discovery.js';
-import { writableResources } from '../../src/cluster/inventory.js';
+import { LAST_APPLIED } from '../../src/pipeline/applied.js';
+import { connect } from '../../src/client/api.js';
+import { collectionPath } from '../../src/client/discovery.js';
+import { writableResources } from '../../src/scan/inventory.js';
 import type { JsonObject } from '../../src/manifest/json.js';
 import { groupKindOf, type Manifest, type TypeName } from '../../src/manifest/manifest.js';
 import type { ControlPlane } from '../cluster/control-plane.js';

@@ -1,5 +1,5 @@
 import { valueAt, type Json, type JsonObject } from '../../manifest/json.js';
-import type { Path } from '../../manifest/path.js';
+import { keysOf, routeOf, type Path } from '../../manifest/path.js';
 import { childSchema, type Schema } from '../../schema/schema.js';
 import { fits } from './fits.js';
 
@@ -50,19 +50,6 @@ export function rightfulPlace(
   return hasRival ? undefined : best;
 }
 
-export function describePlace({ parent, shared }: RightfulPlace, path: Path): string {
-  const levels = keysOf(path.slice(shared, -1)).length;
-  if (parent.length === 0) return 'it belongs at the top level';
-  if (shared === parent.length) {
-    const up = levels === 1 ? 'one level up' : `${levels} levels up`;
-    return `it belongs ${up}, under "${routeOf(parent.slice(parent.findLastIndex(isKey)))}"`;
-  }
-  const isBelow = shared === path.length - 1;
-  return isBelow
-    ? `it belongs under "${routeOf(parent.slice(shared))}"`
-    : `it belongs at "${routeOf(parent)}"`;
-}
-
 function ancestorsOf(root: Schema, object: JsonObject, path: Path): Candidate[] {
   const ancestors: Candidate[] = [];
   let schema: Schema | undefined = root;
@@ -98,17 +85,4 @@ function childrenOf({ parent, shared, cost, schema, value }: Candidate, path: Pa
     add(name, child, valueAt(value, name) === undefined ? 1 + ABSENT_COST : 1);
   }
   return children;
-}
-
-function isKey(step: string | number): boolean {
-  return typeof step === 'string';
-}
-
-function keysOf(path: Path): Path {
-  return path.filter(isKey);
-}
-
-/** A path with its indexes left open: `containers[].resources`. */
-function routeOf(path: Path): string {
-  return path.map((step, at) => (typeof step === 'number' ? '[]' : at === 0 ? step : `.${step}`)).join('');
 }

@@ -5,14 +5,12 @@ import type { Path } from '../../manifest/path.js';
 import { servedVersions, type Kind } from '../../schema/kind.js';
 import { schemaAt } from '../../schema/schema.js';
 import type { Inspection } from '../rule.js';
+import type { Hint } from './hint.js';
 import { nearestField } from './nearest-name.js';
-import { describePlace, rightfulPlace } from './rightful-place.js';
-
-const OLD_CRD =
-  "the chart's crds/ declares it, but Helm never upgrades a CRD; apply the chart's CRDs to the cluster first";
+import { rightfulPlace } from './rightful-place.js';
 
 /** Says how to mend an undeclared field, where one way is likely right. */
-export function hintForUndeclared(inspection: Inspection, path: Path, value: Json): string | undefined {
+export function hintForUndeclared(inspection: Inspection, path: Path, value: Json): Hint | undefined {
   try {
     return chooseHint(inspection, path, value);
   } catch (error) {
@@ -23,28 +21,26 @@ export function hintForUndeclared(inspection: Inspection, path: Path, value: Jso
 }
 
 function chooseHint(
-  { manifest, kind, schema, write }: Inspection,
+  { manifest, kind, schema, origin }: Inspection,
   path: Path,
   value: Json,
-): string | undefined {
-  const chartKind = kind.source === 'crd' ? write.chartKind?.(kind) : undefined;
-  if (chartKind !== undefined && declares(chartKind, manifest.type.version, path)) return OLD_CRD;
+): Hint | undefined {
+  const chartKind = kind.source === 'crd' && origin.type === 'release' ? origin.chartKind(kind) : undefined;
+  if (chartKind !== undefined && declares(chartKind, manifest.type.version, path))
+    return { type: 'apply-crds' };
 
   const near = nearestField(schema, manifest.object, path, value);
-  const rename = near === undefined ? undefined : `did you mean "${near.name}"?`;
+  const rename: Hint | undefined = near && { type: 'rename', to: near.name };
   const versions = servedVersions(kind)
     .filter((version) => declares(kind, version, path))
     .map((version) => apiVersionOf(kind.group, version));
-  if (versions.length > 0) {
-    const others = `${versions.join(' and ')} ${versions.length === 1 ? 'declares' : 'declare'} it`;
-    return rename === undefined ? others : `${others}; ${rename}`;
-  }
+  if (versions.length > 0) return { type: 'other-version', apiVersions: versions, rename: near?.name };
   if (near?.cost === 0) return rename;
 
   const place = rightfulPlace(schema, manifest.object, path, value);
   // A key that is spelt exactly like a field nearby is seldom a typo.
   const isMisplaced = place !== undefined && (near === undefined || place.cost <= near.cost + 1.5);
-  return isMisplaced ? describePlace(place, path) : rename;
+  return isMisplaced ? { type: 'move', from: path, to: place.parent, shared: place.shared } : rename;
 }
 
 function declares(kind: Kind, version: string, path: Path): boolean {

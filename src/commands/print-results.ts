@@ -1,0 +1,30 @@
+import { formatJson } from '../report/json.js';
+import { formatJunit } from '../report/junit.js';
+import { isIncomplete, type Results } from '../report/results.js';
+import { formatSarif } from '../report/sarif.js';
+import { formatText } from '../report/text.js';
+import { VERSION, type Output } from './shared-flags.js';
+
+export function printResults(results: Results, output: Output): void {
+  const colour = process.stdout.isTTY && !process.env.NO_COLOR;
+  const formats = {
+    text: () => formatText(results, colour),
+    json: () => formatJson(results),
+    sarif: () => formatSarif(results, VERSION),
+    junit: () => formatJunit(results),
+  };
+  process.stdout.write(formats[output]());
+  if (output !== 'text') printGaps(results);
+}
+
+/** For when standard output goes to a file, and an exit status of 2 would otherwise have no visible cause. */
+export function printGaps(results: Results): void {
+  const entries = results.entries.filter((result) => isIncomplete(result, results));
+  if (entries.length > 0) process.stderr.write(formatText({ ...results, entries }, false));
+}
+
+/** An incomplete run is 2 even with errors, since mending those would not make it pass. */
+export function exitStatusOf(results: Results): number {
+  if (results.entries.some((result) => isIncomplete(result, results))) return 2;
+  return results.summary.errors > 0 ? 1 : 0;
+}

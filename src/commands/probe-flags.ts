@@ -1,0 +1,18 @@
+import type { Command } from 'commander';
+import { kubeconfigOption } from './shared-flags.js';
+
+export interface ProbeOptions {
+  namespace: string;
+  kubeconfig?: string;
+}
+
+export function addProbe(program: Command): void {
+  program
+    .command('probe')
+    .description('prove with a dry run that the cluster denies an undeclared field; `helm test` runs this')
+    .requiredOption('-n, --namespace <name>', 'a namespace in deny mode')
+    .addOption(kubeconfigOption())
+    .action(async (options: ProbeOptions) => {
+      process.exitCode = await (await import('./probe.js')).probe(options);
+    });
+}

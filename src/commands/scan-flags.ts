@@ -1,0 +1,41 @@
+import type { Command } from 'commander';
+import {
+  configOption,
+  examples,
+  EXIT_STATUS,
+  ignoreOption,
+  kubeconfigOption,
+  outputOption,
+  repeated,
+  type Output,
+  type SharedOptions,
+} from './shared-flags.js';
+
+export interface ScanOptions extends SharedOptions {
+  namespace?: string;
+  output: Output | 'exemptions';
+  ignoreMissingSchemas?: boolean;
+}
+
+export function addScan(program: Command): void {
+  program
+    .command('scan')
+    .description('report what the next deploy of each installed release and applied object would be denied')
+    .option('-n, --namespace <name>', 'scan one namespace, not all')
+    .option('--crds <path>', 'preview an upgrade to these CRDs; may be repeated', repeated)
+    .addOption(kubeconfigOption())
+    .addOption(configOption())
+    .addOption(outputOption('exemptions'))
+    .addOption(ignoreOption())
+    .addHelpText(
+      'after',
+      examples(
+        'fieldgate scan',
+        'fieldgate scan --output exemptions > exemptions.yaml',
+        'fieldgate scan --crds new-crds/',
+      ) + EXIT_STATUS,
+    )
+    .action(async (options: ScanOptions) => {
+      process.exitCode = await (await import('./scan.js')).scan(options);
+    });
+}

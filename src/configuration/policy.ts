@@ -1,0 +1,30 @@
+import { RULES } from '../rules/all.js';
+import type { Level, Rule, RuleId } from '../rules/rule.js';
+import { compileExemption, type CompiledExemption, type Exemption } from './exemptions.js';
+
+/** The configuration file. The chart's values have the same two keys. */
+export interface Configuration {
+  rules?: Partial<Record<RuleId, Level | 'off'>>;
+  exemptions?: Exemption[];
+}
+
+/** The configuration, ready for use. */
+export interface Policy {
+  /** The rules that are on, each with its configured level. */
+  rules: readonly Rule[];
+  /** Those that apply to an object that the API server has validated already. */
+  rulesAfterValidation: readonly Rule[];
+  exemptions: readonly CompiledExemption[];
+}
+
+export function toPolicy({ rules: levels = {}, exemptions = [] }: Configuration): Policy {
+  const rules = RULES.flatMap((rule) => {
+    const level = levels[rule.id] ?? rule.level;
+    return level === 'off' ? [] : [{ ...rule, level }];
+  });
+  return {
+    rules,
+    rulesAfterValidation: rules.filter((rule) => rule.afterValidation),
+    exemptions: exemptions.map(compileExemption),
+  };
+}

@@ -1,0 +1,105 @@
+// The third stage: what the rules find in one manifest, in one walk.
+import { stringAt } from '../manifest/json.js';
+import type { Document, Manifest } from '../manifest/manifest.js';
+import { isValidated } from '../rules/origin.js';
+import type { Report } from '../rules/problem.js';
+import type { Inspection, ObjectSummary, Rule } from '../rules/rule.js';
+import { servedVersions, type Kind } from '../schema/kind.js';
+import { describeRemoval } from '../schema/removed-apis.js';
+import { walk, type Visitor } from '../schema/walk.js';
+import { collector } from './collect.js';
+import { gapOf } from './failure.js';
+import { hookEventsOf, isClusterRbac } from './hooks.js';
+import type { Inspected, Run } from './run.js';
+import type { ManifestSet } from './read.js';
+import type { Resolved } from './resolve.js';
+import type { Subject } from './verdict.js';
+
+export function inspect(
+  { document, kind, isOwnKind, defect, gap }: Omit<Resolved, 'index'>,
+  run: Run,
+): Inspected {
+  const item: Inspected = { subject: subjectOf(document, run.set), kind, isOwnKind, defect, gap, found: [] };
+  if (document.status !== 'manifest') return item;
+  item.summary = summarise(document);
+  if (gap === undefined) search(item, document, run);
+  const isNeededLater = item.found.length > 0 || item.gap !== undefined || isClusterRbac(document);
+  if (isNeededLater) item.manifest = document;
+  return item;
+}
+
+function search(item: Inspected, manifest: Manifest, run: Run): void {
+  const { kind } = item;
+  const { origin } = run.set;
+  const { version } = manifest.type;
+  try {
+    const isServed = kind?.versions.some(({ name, served }) => served && name === version);
+    const schema = isServed ? kind?.schemaOf(version) : undefined;
+    if (kind === undefined || schema === undefined) {
+      item.gap = { cause: 'no-schema', reason: whyNoSchema(manifest, kind) };
+      return;
+    }
+    const rules = isValidated(origin) ? run.policy.rulesAfterValidation : run.policy.rules;
+    runRules({ manifest, kind, schema, origin }, rules, collector(item, run));
+  } catch (error) {
+    item.gap = gapOf(error);
+  }
+}
+
+function runRules(inspection: Inspection, active: readonly Rule[], reportOf: (rule: Rule) => Report): void {
+  const rules = active.map((rule) => ({ rule, report: reportOf(rule) }));
+  const valueRules = rules.filter(({ rule }) => rule.onValue !== undefined);
+  const visitor: Visitor = {
+    undeclared: (path, value) => {
+      for (const { rule, report } of rules) rule.onUndeclared?.(report, inspection, path, value);
+    },
+    mismatch: (path, value, schema) => {
+      for (const { rule, report } of rules) rule.onMismatch?.(report, inspection, path, value, schema);
+    },
+    value:
+      valueRules.length === 0
+        ? undefined
+        : (path, value, schema) => {
+            for (const { rule, report } of valueRules)
+              rule.onValue?.(report, inspection, path, value, schema);
+          },
+  };
+  walk(inspection.manifest.object, inspection.schema, visitor);
+  for (const { rule, report } of rules) rule.onManifest?.(report, inspection);
+}
+
+function summarise(manifest: Manifest): ObjectSummary {
+  const { type, place, object } = manifest;
+  return {
+    type,
+    place,
+    name: stringAt(object.metadata, 'name'),
+    namespace: stringAt(object.metadata, 'namespace'),
+    hookEvents: hookEventsOf(manifest),
+  };
+}
+
+function subjectOf(document: Document, { namespace, release, chart }: ManifestSet): Subject {
+  const { file, line, template } = document.place;
+  const manifest = document.status === 'manifest' ? document : undefined;
+  const metadata = manifest?.object.metadata;
+  return {
+    apiVersion: manifest?.apiVersion,
+    kind: manifest?.type.kind,
+    namespace: stringAt(metadata, 'namespace') ?? namespace,
+    name: stringAt(metadata, 'name') ?? stringAt(metadata, 'generateName'),
+    release,
+    // In the output of `helm template`, only the path of a template tells the chart.
+    chart: chart ?? template?.split('/', 1)[0],
+    file,
+    line,
+    template,
+  };
+}
+
+function whyNoSchema({ apiVersion, type }: Manifest, kind: Kind | undefined): string {
+  const removal = describeRemoval(apiVersion, type.kind);
+  if (removal !== undefined) return removal;
+  if (kind === undefined) return `no schema for this kind in ${apiVersion}`;
+  return `${apiVersion} is not served; this kind has ${servedVersions(kind).join(', ') || 'no served version'}`;
+}

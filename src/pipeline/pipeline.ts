@@ -1,0 +1,17 @@
+import { confirm } from './confirm.js';
+import { decide } from './decide.js';
+import { inspectSet } from './inspect-set.js';
+import { inspect } from './inspect.js';
+import type { ManifestSet } from './read.js';
+import { resolve } from './resolve.js';
+import type { Inspected, Run, Setting } from './run.js';
+import type { Verdict } from './verdict.js';
+
+/** One verdict for each document, in their order, and one for values that have a finding. */
+export async function checkSet(set: ManifestSet, setting: Setting): Promise<Verdict[]> {
+  const run: Run = { ...setting, set };
+  const inspected: Inspected[] = [];
+  for await (const resolved of resolve(set, run.schemas)) inspected[resolved.index] = inspect(resolved, run);
+  const confirmed = await confirm(inspectSet(inspected, run), run);
+  return confirmed.map((item) => decide(item, run));
+}

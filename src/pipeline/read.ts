@@ -1,0 +1,67 @@
+// The first stage: a release, or files, as a set of manifests. `applied.ts` reads objects and their annotations.
+import type { Requester } from '../configuration/exemptions.js';
+import { MAX_NODES_PER_DOCUMENT, releaseDocuments } from '../helm/release-documents.js';
+import { textOf, type Chart, type Release } from '../helm/release.js';
+import { readDocuments } from '../manifest/documents.js';
+import { groupKindOf, type Document, type Written } from '../manifest/manifest.js';
+import type { Path } from '../manifest/path.js';
+import type { Operation, Origin, ReleaseOrigin } from '../rules/origin.js';
+import { crdSet } from '../schema/crd-set.js';
+import { isCrd } from '../schema/crd.js';
+import { openKind } from '../schema/kind.js';
+
+/** Manifests that are deployed together, and so checked together. */
+export interface ManifestSet {
+  origin: Origin;
+  /** Read once, as they come. */
+  documents: Iterable<Document>;
+  /** Where an object goes that names no namespace. */
+  namespace?: string;
+  release?: string;
+  chart?: string;
+  requester?: Requester;
+  /** Where one of the user's values was written. */
+  locateValue?: (path: Path) => Written | undefined;
+}
+
+export function readFiles(
+  documents: Iterable<Document>,
+  { namespace, release }: Pick<ManifestSet, 'namespace' | 'release'> = {},
+): ManifestSet {
+  return { origin: { type: 'files' }, documents, namespace, release };
+}
+
+/** Flux keeps a record in its own namespace, so that one counts only if the release names none. */
+export function readRelease(
+  release: Release,
+  operation: Operation,
+  recordNamespace?: string,
+): ManifestSet & { origin: ReleaseOrigin } {
+  return {
+    origin: { type: 'release', release, operation, chartKind: chartKinds(release.chart) },
+    documents: releaseDocuments(release),
+    namespace: release.namespace || recordNamespace,
+    release: release.name,
+    chart: release.chart?.metadata?.name,
+  };
+}
+
+// The chart's `crds/` is read only when a kind is asked for, and each file only once.
+function chartKinds(chart: Chart | null | undefined): ReleaseOrigin['chartKind'] {
+  let unread: Set<string> | undefined;
+  const crds = crdSet();
+  return (wanted) => {
+    unread ??= new Set(
+      chart?.files?.filter(({ name }) => name.startsWith('crds/')).map(({ data }) => textOf(data)),
+    );
+    for (const text of unread) {
+      if (!text.includes(`${wanted.plural ?? ''}.${wanted.group}`)) continue;
+      unread.delete(text);
+      for (const document of readDocuments(text, { maxNodes: MAX_NODES_PER_DOCUMENT })) {
+        if (document.status === 'manifest' && isCrd(document)) crds.add(document);
+      }
+    }
+    const definition = crds.sound().find((crd) => groupKindOf(crd) === groupKindOf(wanted));
+    return definition && openKind(definition, wanted.components);
+  };
+}

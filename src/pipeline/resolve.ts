@@ -1,0 +1,69 @@
+// The second stage: each manifest's kind, from the set's own CRDs or else from the cluster.
+import { groupKindOf, type Document, type Manifest, type TypeName } from '../manifest/manifest.js';
+import { isValidated, operationOf } from '../rules/origin.js';
+import { crdSet } from '../schema/crd-set.js';
+import { crdDefect, isCrd, openCrd } from '../schema/crd.js';
+import type { Kind, KindDefinition, SchemaSource } from '../schema/kind.js';
+import { gapOf } from './failure.js';
+import { hookEventsOf, isIdleHook } from './hooks.js';
+import { once } from './once.js';
+import type { ManifestSet } from './read.js';
+import type { Gap } from './verdict.js';
+
+export interface Resolved {
+  /** Its position in the set. */
+  index: number;
+  document: Document;
+  kind?: Kind;
+  /** A CRD in the set defines the kind, so the cluster has no say in it. */
+  isOwnKind?: boolean;
+  /** For a CRD, why it defines nothing. */
+  defect?: string;
+  gap?: Gap;
+}
+
+/**
+ * Built-in kinds are passed on as they are read, so that a large input is never in memory whole.
+ * The others wait for the end, since their CRD may still come.
+ */
+export async function* resolve(
+  { documents, origin }: ManifestSet,
+  schemas: SchemaSource,
+): AsyncGenerator<Resolved> {
+  const lookup = once<TypeName, Kind | undefined>(schemas.lookup, groupKindOf);
+  const open = once((crd: KindDefinition) => openCrd(crd, schemas));
+  const crds = crdSet();
+  const takeCrd = (manifest: Manifest): string | undefined => {
+    if (!isCrd(manifest) || isValidated(origin)) return undefined;
+    const isIdle = isIdleHook(hookEventsOf(manifest), operationOf(origin));
+    return isIdle ? crdDefect(manifest.object) : crds.add(manifest, manifest.place.file);
+  };
+  const resolveLate = async (waiting: Resolved & { document: Manifest }): Promise<Resolved> => {
+    const { type, place } = waiting.document;
+    try {
+      const own = crds.find(type, place.file);
+      return { ...waiting, kind: await (own ? open(own) : lookup(type)), isOwnKind: own !== undefined };
+    } catch (error) {
+      return { ...waiting, gap: gapOf(error) };
+    }
+  };
+
+  const waiting: (Resolved & { document: Manifest })[] = [];
+  let next = 0;
+  for (const document of documents) {
+    const index = next++;
+    if (document.status !== 'manifest') {
+      yield {
+        index,
+        document,
+        gap: { cause: document.status === 'limit' ? 'limit' : 'unreadable', reason: document.reason },
+      };
+      continue;
+    }
+    const defect = takeCrd(document);
+    const kind = await lookup(document.type).catch(() => undefined);
+    if (kind?.source === 'builtin') yield { index, document, kind, defect };
+    else waiting.push({ index, document, defect });
+  }
+  for (const entry of waiting) yield await resolveLate(entry);
+}

@@ -1,0 +1,43 @@
+// What the stages share, and what they hand on.
+import type { Policy } from '../configuration/policy.js';
+import type { Manifest } from '../manifest/manifest.js';
+import type { Problem } from '../rules/problem.js';
+import type { ObjectSummary, Rule } from '../rules/rule.js';
+import type { Kind, SchemaSource } from '../schema/kind.js';
+import type { ManifestSet } from './read.js';
+import type { Gap, Subject } from './verdict.js';
+
+/** What a set is checked against. */
+export interface Setting {
+  policy: Policy;
+  schemas: SchemaSource;
+  /** Past this many errors in one object, the search stops. */
+  maxErrors?: number;
+}
+
+/** One set on its way through the stages. */
+export interface Run extends Setting {
+  set: ManifestSet;
+}
+
+export interface Found extends Problem {
+  rule: Rule;
+}
+
+/** One document, or a release's values, from `inspect` until `decide`. */
+export interface Inspected {
+  subject: Subject;
+  summary?: ObjectSummary;
+  /** Kept only if a later stage needs more than the summary. */
+  manifest?: Manifest;
+  kind?: Kind;
+  isOwnKind?: boolean;
+  defect?: string;
+  found: Found[];
+  /** What the rules across objects found. */
+  foundInSet?: Found[];
+  /** Why the search did not start, or did not finish. */
+  gap?: Gap;
+  /** Whether a hook beside it may write the CRD of a kind before the object is applied. */
+  hookWrites?: (kind: Kind) => boolean;
+}

@@ -1,0 +1,43 @@
+import type { Fault } from '../rules/problem.js';
+import { TYPES } from '../schema/types.js';
+
+const TYPE_NAMES: readonly [number, string][] = [
+  [TYPES.string, 'a string'],
+  [TYPES.number, 'a number'],
+  [TYPES.integer, 'an integer'],
+  [TYPES.boolean, 'a boolean'],
+  [TYPES.object, 'a map'],
+  [TYPES.array, 'a list'],
+];
+
+export function describeFault(fault: Fault): string {
+  switch (fault.type) {
+    case 'undeclared':
+      return 'undeclared field';
+    case 'lost':
+      return `lost on storage, since the storage version ${fault.storageVersion} does not declare it`;
+    case 'mistyped':
+      return `expected ${describeTypes(fault.expected)}, found ${fault.found === null ? 'null' : describeTypes(fault.found)}`;
+    case 'invalid':
+      return `invalid value; it must ${fault.demand}`;
+    case 'missing':
+      return 'required field is missing';
+    case 'broken':
+      return `broken rule: ${fault.rule}`;
+    case 'not-run':
+      return `a rule was not checked: ${fault.reason}`;
+    case 'repeated-entry':
+      return `duplicate entry; item [${fault.first}] has the same ${fault.keys.join(' and ') || 'value'}`;
+    case 'repeated-key':
+      return 'key is given twice; only the last counts';
+    case 'unused':
+      return 'the chart does not use this value';
+  }
+}
+
+function describeTypes(types: number): string {
+  let shown = types & TYPES.number ? types & ~TYPES.integer : types;
+  // The server takes a list for some strings, which nobody should be told to write.
+  if (shown & TYPES.string) shown &= ~TYPES.array;
+  return TYPE_NAMES.flatMap(([type, name]) => (shown & type ? [name] : [])).join(' or ');
+}

@@ -1,0 +1,75 @@
+import { exemptOf, findingsOf, restOf, type Gap, type Subject, type Verdict } from '../pipeline/verdict.js';
+import { joined, nameOf, showFinding, type ShownFinding } from './phrases.js';
+
+export interface Result {
+  subject: Subject;
+  findings: ShownFinding[];
+  unchecked?: Gap;
+}
+
+export interface Summary {
+  /** Objects that were checked. */
+  checked: number;
+  errors: number;
+  warnings: number;
+  exempt: number;
+  unchecked: number;
+  /** YAML documents that are not Kubernetes objects. */
+  skipped: number;
+}
+
+/** What `check` and `scan` print. It keeps no manifest, so a long run holds only its results. */
+export interface Results {
+  entries: Result[];
+  summary: Summary;
+  /** A kind with no schema does not fail the run. */
+  ignoreMissingSchemas: boolean;
+}
+
+export function emptyResults(ignoreMissingSchemas = false): Results {
+  const summary = { checked: 0, errors: 0, warnings: 0, exempt: 0, unchecked: 0, skipped: 0 };
+  return { entries: [], summary, ignoreMissingSchemas };
+}
+
+export function addVerdicts(results: Results, verdicts: Iterable<Verdict>): void {
+  const { entries, summary } = results;
+  for (const verdict of verdicts) {
+    const { subject } = verdict;
+    if (verdict.status === 'unchecked') {
+      summary.unchecked++;
+      entries.push({ subject, findings: [], unchecked: { cause: verdict.cause, reason: verdict.reason } });
+      continue;
+    }
+    const findings = findingsOf(verdict).map(showFinding);
+    if (subject.kind !== undefined) summary.checked++;
+    summary.exempt += exemptOf(verdict).length;
+    for (const { level } of findings) summary[`${level}s`]++;
+    entries.push({ subject, findings });
+    const rest = restOf(verdict);
+    if (rest !== undefined) addVerdicts(results, [rest]);
+  }
+}
+
+export function addResults(whole: Results, part: Results): void {
+  for (const result of part.entries) whole.entries.push(result);
+  for (const key of Object.keys(part.summary) as (keyof Summary)[]) whole.summary[key] += part.summary[key];
+}
+
+/** Whether a result keeps the run from counting as complete. */
+export function isIncomplete({ unchecked }: Result, { ignoreMissingSchemas }: Results): boolean {
+  return unchecked !== undefined && !(ignoreMissingSchemas && unchecked.cause === 'no-schema');
+}
+
+/** `deploy.yaml:12`, or for `scan` the release or namespace. */
+export function locationOf({ file, namespace, release }: Subject, line?: number): string {
+  if (file !== undefined) return joined(':', file, line?.toString());
+  return release === undefined ? (namespace ?? 'cluster') : `release ${joined('/', namespace, release)}`;
+}
+
+/** `Deployment web (web/templates/deployment.yaml)` */
+export function titleOf(subject: Subject): string {
+  const name = nameOf(subject);
+  return subject.template === undefined || name === ''
+    ? name || (subject.template ?? '')
+    : `${name} (${subject.template})`;
+}

@@ -1,0 +1,12 @@
+import type { Path } from '../../manifest/path.js';
+import type { Cure } from '../../validation/refusal.js';
+
+/** The likely cure of a fault. `report/hints.ts` puts it in words. */
+export type Hint =
+  | Cure
+  | { type: 'rename'; to: string }
+  /** `to` is the object that declares the field. It shares its first `shared` steps with `from`. */
+  | { type: 'move'; from: Path; to: Path; shared: number }
+  | { type: 'other-version'; apiVersions: readonly string[]; rename: string | undefined }
+  | { type: 'stored-as'; storageVersion: string; name: string }
+  | { type: 'apply-crds' | 'quote' | 'unquote' | 'make-list' | 'remove-item' | 'space-after-colon' };

@@ -1,0 +1,45 @@
+import type { Release } from '../helm/release.js';
+import type { JsonObject } from '../manifest/json.js';
+import type { Kind } from '../schema/kind.js';
+
+export type Operation = 'install' | 'upgrade';
+
+/** A Helm release: a record, or a chart that was rendered. */
+export interface ReleaseOrigin {
+  type: 'release';
+  release: Release;
+  /** Decides the hooks that run. */
+  operation: Operation;
+  /** A kind as the chart's `crds/` defines it. */
+  chartKind: (kind: Kind) => Kind | undefined;
+}
+
+/** Files or standard input, judged as a first install. */
+interface FileOrigin {
+  type: 'files';
+}
+
+/** What the API server has validated already: a last-applied annotation, or the object as it was decoded. */
+interface AppliedOrigin {
+  type: 'annotation' | 'object';
+  /** Its release record was judged already. */
+  byHelm: boolean;
+  /** The stored object, on an update. */
+  previous?: JsonObject;
+}
+
+/** Where a set of manifests was recovered from. */
+export type Origin = ReleaseOrigin | FileOrigin | AppliedOrigin;
+
+export function isValidated(origin: Origin): origin is AppliedOrigin {
+  return origin.type === 'annotation' || origin.type === 'object';
+}
+
+export function operationOf(origin: Origin): Operation | undefined {
+  if (isValidated(origin)) return undefined;
+  return origin.type === 'release' ? origin.operation : 'install';
+}
+
+export function usesServerSideApply(origin: Origin): boolean {
+  return origin.type === 'release' && origin.release.apply_method === 'ssa';
+}

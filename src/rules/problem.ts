@@ -1,0 +1,24 @@
+import type { Path } from '../manifest/path.js';
+import type { Fate, Refusal } from '../validation/refusal.js';
+import type { Hint } from './hints/hint.js';
+
+/** What is wrong. `report/faults.ts` puts it in words. Types are the bits of `TYPES`. */
+export type Fault =
+  | { type: 'undeclared' }
+  | { type: 'lost'; storageVersion: string }
+  | { type: 'mistyped'; expected: number; found: number | null }
+  | Refusal['fault']
+  | { type: 'repeated-entry'; first: number; keys: readonly string[] }
+  | { type: 'repeated-key' }
+  | { type: 'unused' };
+
+/** What a rule finds. Nothing in it may hold a value from the manifest. */
+export interface Problem {
+  path: Path;
+  fault: Fault;
+  fate: Fate;
+  /** A function, since hints cost more than findings and only those shown need one. */
+  hint?: () => Hint | undefined;
+}
+
+export type Report = (problem: Problem) => void;
