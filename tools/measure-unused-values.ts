@@ -26,7 +26,13 @@ function warningsOn(release: Release): Path[] {
   const paths: Path[] = [];
   const { origin } = readRelease(release, 'install');
   const report: Report = ({ path }) => paths.push(path);
-  unusedValue.onSet?.({ origin, objects: [], reportOn: () => report, reportOnValues: report });
+  unusedValue.onSet?.({
+    origin,
+    objects: [],
+    reportOn: () => report,
+    reportOnValues: report,
+    passOver: () => undefined,
+  });
   return paths;
 }
 

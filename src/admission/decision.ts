@@ -65,7 +65,7 @@ export function toDecision(
   return { origin, mode, outcome, message, warnings: formatWarnings(verdicts, !mayDeny), ...tally(verdicts) };
 }
 
-function isPastLimit(verdict: Verdict): verdict is Unchecked {
+function isPastLimit(verdict: Verdict): verdict is Verdict & Unchecked {
   return verdict.status === 'unchecked' && verdict.cause === 'limit';
 }
 

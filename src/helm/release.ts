@@ -1,4 +1,5 @@
 import type { JsonObject } from '../manifest/json.js';
+import type { Path } from '../manifest/path.js';
 
 export interface ChartFile {
   name: string;
@@ -20,6 +21,8 @@ export interface Chart {
   values?: JsonObject | null;
   /** values.schema.json, in base64. */
   schema?: string | null;
+  /** Those under `charts/`. A record has none. */
+  subcharts?: Chart[];
 }
 
 export interface Hook {
@@ -39,6 +42,8 @@ export interface Release {
   manifest?: string;
   hooks?: Hook[] | null;
   apply_method?: string;
+  /** The keys of the values files that hold a YAML anchor. A record has none. */
+  anchorHolders?: Path[];
 }
 
 export function textOf(base64: string | null | undefined): string {

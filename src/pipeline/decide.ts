@@ -35,6 +35,11 @@ export function mayDeny(item: Inspected, run: Run): boolean {
 }
 
 export function decide(item: Inspected, run: Run): Verdict {
+  const { passedOver } = item;
+  return passedOver === undefined ? verdictOn(item, run) : { ...verdictOn(item, run), passedOver };
+}
+
+function verdictOn(item: Inspected, run: Run): Verdict {
   const { subject, manifest, summary, gap, defect } = item;
   const locate = summary === undefined ? run.set.locateValue : manifest?.locate;
   const grade = grader(item, run);

@@ -27,12 +27,15 @@ export function inspectSet(items: Inspected[], run: Run): Inspected[] {
           ((bySummary.get(object) as Inspected).foundInSet ??= []).push({ ...problem, rule });
         },
         reportOnValues: reportOnValues(rule),
+        passOver: (path, reason) => (values.passedOver ??= []).push({ path, reason }),
       });
     } catch (error) {
       values.gap = gapOf(error);
     }
   }
-  return values.found.length === 0 && values.gap === undefined ? items : [...items, values];
+  return values.found.length === 0 && (values.gap ?? values.passedOver) === undefined
+    ? items
+    : [...items, values];
 }
 
 // By file: among many rendered charts, one's hook says nothing about another's.

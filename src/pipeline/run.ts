@@ -5,7 +5,7 @@ import type { Problem } from '../rules/problem.js';
 import type { ObjectSummary, Rule } from '../rules/rule.js';
 import type { Kind, SchemaSource } from '../schema/kind.js';
 import type { ManifestSet } from './read.js';
-import type { Gap, Subject } from './verdict.js';
+import type { Gap, PassedOver, Subject } from './verdict.js';
 
 /** What a set is checked against. */
 export interface Setting {
@@ -38,6 +38,7 @@ export interface Inspected {
   foundInSet?: Found[];
   /** Why the search did not start, or did not finish. */
   gap?: Gap;
+  passedOver?: PassedOver[];
   /** Whether a hook beside it may write the CRD of a kind before the object is applied. */
   hookWrites?: (kind: Kind) => boolean;
 }

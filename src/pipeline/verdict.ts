@@ -42,12 +42,19 @@ export interface Unchecked extends Gap {
   subject: Subject;
 }
 
-export type Verdict =
+/** A section of a release's values that could not be followed. It fails no run. */
+export interface PassedOver {
+  path: Path;
+  reason: string;
+}
+
+export type Verdict = { passedOver?: PassedOver[] } & (
   | { status: 'clean'; subject: Subject }
   | { status: 'exempt'; subject: Subject; exempt: RuleId[] }
   // With `rest`, the search stopped after an error, and there may be more.
   | { status: 'findings'; subject: Subject; findings: Finding[]; exempt: RuleId[]; rest?: Unchecked }
-  | Unchecked;
+  | Unchecked
+);
 
 export function toVerdict(subject: Subject, findings: Finding[], exempt: RuleId[]): Verdict {
   if (findings.length > 0) return { status: 'findings', subject, findings, exempt };

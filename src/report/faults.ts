@@ -30,8 +30,16 @@ export function describeFault(fault: Fault): string {
       return `duplicate entry; item [${fault.first}] has the same ${fault.keys.join(' and ') || 'value'}`;
     case 'repeated-key':
       return 'key is given twice; only the last counts';
+    case 'lost-object':
+      return 'an object is lost, since a "---" is missing before this one';
+    case 'gated':
+      return `the cluster drops this field, since its feature gate ${fault.gate} is off`;
+    case 'garbled':
+      return `garbled value; ${fault.what}`;
+    case 'wrong-chart-version':
+      return `version ${fault.wanted} is asked for, but ${fault.rendered} is rendered`;
     case 'unused':
-      return 'the chart does not use this value';
+      return fault.isDefault ? 'no template reads this default' : 'the chart does not use this value';
   }
 }
 

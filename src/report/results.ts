@@ -1,3 +1,4 @@
+import { formatPath } from '../manifest/path.js';
 import { exemptOf, findingsOf, restOf, type Gap, type Subject, type Verdict } from '../pipeline/verdict.js';
 import { joined, nameOf, showFinding, type ShownFinding } from './phrases.js';
 
@@ -5,6 +6,7 @@ export interface Result {
   subject: Subject;
   findings: ShownFinding[];
   unchecked?: Gap;
+  passedOver?: { path: string; reason: string }[];
 }
 
 export interface Summary {
@@ -44,7 +46,8 @@ export function addVerdicts(results: Results, verdicts: Iterable<Verdict>): void
     if (subject.kind !== undefined) summary.checked++;
     summary.exempt += exemptOf(verdict).length;
     for (const { level } of findings) summary[`${level}s`]++;
-    entries.push({ subject, findings });
+    const passedOver = verdict.passedOver?.map(({ path, reason }) => ({ path: formatPath(path), reason }));
+    entries.push({ subject, findings, passedOver });
     const rest = restOf(verdict);
     if (rest !== undefined) addVerdicts(results, [rest]);
   }

@@ -12,6 +12,10 @@ export interface ReleaseOrigin {
   operation: Operation;
   /** A kind as the chart's `crds/` defines it. */
   chartKind: (kind: Kind) => Kind | undefined;
+  /** The chart itself is under check, and so are its defaults. */
+  forAuthor?: boolean;
+  /** The version of the chart that was asked for, where the renderer does not see to that. */
+  wantedVersion?: string;
 }
 
 /** Files or standard input, judged as a first install. */

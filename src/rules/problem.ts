@@ -10,7 +10,12 @@ export type Fault =
   | Refusal['fault']
   | { type: 'repeated-entry'; first: number; keys: readonly string[] }
   | { type: 'repeated-key' }
-  | { type: 'unused' };
+  | { type: 'lost-object' }
+  | { type: 'gated'; gate: string }
+  /** `what` completes "garbled value;". */
+  | { type: 'garbled'; what: string }
+  | { type: 'wrong-chart-version'; wanted: string; rendered: string }
+  | { type: 'unused'; isDefault?: boolean };
 
 /** What a rule finds. Nothing in it may hold a value from the manifest. */
 export interface Problem {

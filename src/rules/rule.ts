@@ -14,7 +14,11 @@ export type RuleId =
   | 'duplicate-entry'
   | 'missing-required'
   | 'duplicate-key'
-  | 'unused-value';
+  | 'unused-value'
+  | 'broken-rule'
+  | 'gated-field'
+  | 'garbled-value'
+  | 'wrong-chart-version';
 
 export type Level = 'error' | 'warning';
 
@@ -42,6 +46,8 @@ export interface SetInspection {
   /** Takes the problems of one of the objects. */
   reportOn: (object: ObjectSummary) => Report;
   reportOnValues: Report;
+  /** Names a section of the values that could not be followed, so that silence is no false comfort. */
+  passOver: (path: Path, reason: string) => void;
 }
 
 /** A rule takes the events that it needs from one walk, which all rules share. Copy a path to keep it. */
