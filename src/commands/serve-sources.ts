@@ -34,7 +34,8 @@ export interface Runtime {
 
 // A review may need a few reads in a row, all within the webhook's timeout.
 const SILENCE_MS = 1500;
-const OPENAPI_REFRESH_MS = 30_000;
+// A denial reads its schema anew, so this only has to notice a field that an upgrade of the cluster removed.
+const OPENAPI_REFRESH_MS = 10 * 60_000;
 
 export async function offlineSources({
   crds: paths = [],

@@ -7,6 +7,7 @@ export type Doubt = {
   type:
     | 'tolerated'
     | 'judged-in-record'
+    | 'known-in-part'
     | 'status'
     | 'aggregated'
     | 'idle-hook'
@@ -16,14 +17,16 @@ export type Doubt = {
 
 /** Only what is certain to be lost or refused may deny. */
 export function doubtOf(
-  { path, fate }: Found,
-  { kind, summary, hookWrites }: Inspected,
+  found: Found,
+  { kind, manifest, summary, hookWrites }: Inspected,
   { set }: Run,
 ): Doubt | undefined {
+  const { path, fate } = found;
   const { origin } = set;
   const operation = operationOf(origin);
   if (fate === 'tolerated') return { type: 'tolerated' };
   if (isValidated(origin) && origin.byHelm) return { type: 'judged-in-record' };
+  if (manifest && set.standingOf?.(manifest, found) === 'unsure') return { type: 'known-in-part' };
   if (kind === undefined) return undefined;
   if (isIdleHook(summary?.hookEvents, operation)) return { type: 'idle-hook' };
   if (path[0] === 'status') return { type: 'status' };

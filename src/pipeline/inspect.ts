@@ -22,9 +22,10 @@ export function inspect(
   const item: Inspected = { subject: subjectOf(document, run.set), kind, isOwnKind, defect, gap, found: [] };
   if (document.status !== 'manifest') return item;
   item.summary = summarise(document);
+  item.manifest = document;
   if (gap === undefined) search(item, document, run);
   const isNeededLater = item.found.length > 0 || item.gap !== undefined || isClusterRbac(document);
-  if (isNeededLater) item.manifest = document;
+  if (!isNeededLater) item.manifest = undefined;
   return item;
 }
 

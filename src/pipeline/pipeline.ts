@@ -11,7 +11,7 @@ import type { Verdict } from './verdict.js';
 export async function checkSet(set: ManifestSet, setting: Setting): Promise<Verdict[]> {
   const run: Run = { ...setting, set };
   const inspected: Inspected[] = [];
-  for await (const resolved of resolve(set, run.schemas)) inspected[resolved.index] = inspect(resolved, run);
+  for await (const resolved of resolve(run)) inspected[resolved.index] = inspect(resolved, run);
   const confirmed = await confirm(inspectSet(inspected, run), run);
   return confirmed.map((item) => decide(item, run));
 }

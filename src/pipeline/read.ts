@@ -3,9 +3,10 @@ import type { Requester } from '../configuration/exemptions.js';
 import { MAX_NODES_PER_DOCUMENT, releaseDocuments } from '../helm/release-documents.js';
 import { textOf, type Chart, type Release } from '../helm/release.js';
 import { readDocuments } from '../manifest/documents.js';
-import { groupKindOf, type Document, type Written } from '../manifest/manifest.js';
+import { groupKindOf, type Document, type Manifest, type Written } from '../manifest/manifest.js';
 import type { Path } from '../manifest/path.js';
 import type { Operation, Origin, ReleaseOrigin } from '../rules/origin.js';
+import type { Problem } from '../rules/problem.js';
 import { crdSet } from '../schema/crd-set.js';
 import { isCrd } from '../schema/crd.js';
 import { openKind } from '../schema/kind.js';
@@ -22,6 +23,8 @@ export interface ManifestSet {
   requester?: Requester;
   /** Where one of the user's values was written. */
   locateValue?: (path: Path) => Written | undefined;
+  /** For an object that is known only in part: a problem is `moot` if it rests on a variable or on ciphertext. */
+  standingOf?: (manifest: Manifest, problem: Problem) => 'moot' | 'unsure' | undefined;
 }
 
 export function readFiles(

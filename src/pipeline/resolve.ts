@@ -3,11 +3,11 @@ import { groupKindOf, type Document, type Manifest, type TypeName } from '../man
 import { isValidated, operationOf } from '../rules/origin.js';
 import { crdSet } from '../schema/crd-set.js';
 import { crdDefect, isCrd, openCrd } from '../schema/crd.js';
-import type { Kind, KindDefinition, SchemaSource } from '../schema/kind.js';
+import type { Kind, KindDefinition } from '../schema/kind.js';
 import { gapOf } from './failure.js';
 import { hookEventsOf, isIdleHook } from './hooks.js';
 import { once } from './once.js';
-import type { ManifestSet } from './read.js';
+import type { Run } from './run.js';
 import type { Gap } from './verdict.js';
 
 export interface Resolved {
@@ -26,10 +26,8 @@ export interface Resolved {
  * Built-in kinds are passed on as they are read, so that a large input is never in memory whole.
  * The others wait for the end, since their CRD may still come.
  */
-export async function* resolve(
-  { documents, origin }: ManifestSet,
-  schemas: SchemaSource,
-): AsyncGenerator<Resolved> {
+export async function* resolve({ set, schemas, otherCrds }: Run): AsyncGenerator<Resolved> {
+  const { documents, origin } = set;
   const lookup = once<TypeName, Kind | undefined>(schemas.lookup, groupKindOf);
   const open = once((crd: KindDefinition) => openCrd(crd, schemas));
   const crds = crdSet();
@@ -41,7 +39,7 @@ export async function* resolve(
   const resolveLate = async (waiting: Resolved & { document: Manifest }): Promise<Resolved> => {
     const { type, place } = waiting.document;
     try {
-      const own = crds.find(type, place.file);
+      const own = crds.find(type, place.file) ?? otherCrds?.(type);
       return { ...waiting, kind: await (own ? open(own) : lookup(type)), isOwnKind: own !== undefined };
     } catch (error) {
       return { ...waiting, gap: gapOf(error) };

@@ -1,9 +1,9 @@
 // What the stages share, and what they hand on.
 import type { Policy } from '../configuration/policy.js';
-import type { Manifest } from '../manifest/manifest.js';
+import type { Manifest, TypeName } from '../manifest/manifest.js';
 import type { Problem } from '../rules/problem.js';
 import type { ObjectSummary, Rule } from '../rules/rule.js';
-import type { Kind, SchemaSource } from '../schema/kind.js';
+import type { Kind, KindDefinition, SchemaSource } from '../schema/kind.js';
 import type { ManifestSet } from './read.js';
 import type { Gap, PassedOver, Subject } from './verdict.js';
 
@@ -11,6 +11,8 @@ import type { Gap, PassedOver, Subject } from './verdict.js';
 export interface Setting {
   policy: Policy;
   schemas: SchemaSource;
+  /** CRDs from outside the set, which stand in for the cluster's. May throw an UnavailableError. */
+  otherCrds?: (type: TypeName) => KindDefinition | undefined;
   /** Past this many errors in one object, the search stops. */
   maxErrors?: number;
 }

@@ -7,6 +7,8 @@ export function describeDoubt(doubt: Doubt): string {
       return 'the server may accept it';
     case 'judged-in-record':
       return 'Helm manages the object';
+    case 'known-in-part':
+      return 'a patch or values that are not at hand may mend it';
     case 'status':
       return 'the server discards status';
     case 'aggregated':

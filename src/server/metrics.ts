@@ -61,7 +61,7 @@ export function createMetrics(): Metrics {
   watchGauge('watch_up', 'Whether a watch is connected.', ({ healthy }) => Number(healthy));
   watchGauge(
     'watch_last_contact_timestamp_seconds',
-    'When a watch last connected.',
+    'When a watch last heard from the API server.',
     ({ lastContact }) => lastContact / 1000,
   );
 

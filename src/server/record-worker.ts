@@ -1,6 +1,5 @@
 // The entry point of a worker thread.
-import type { MessagePort } from 'node:worker_threads';
-import { workerData } from 'piscina';
+import { workerData, type MessagePort } from 'node:worker_threads';
 import type { Decision } from '../admission/decision.js';
 import { admitRecord } from '../admission/admit.js';
 import type { RecordWrite } from '../admission/route.js';
