@@ -7,13 +7,11 @@ RUN npm ci --ignore-scripts
 COPY tsconfig.json ./
 COPY tools/build.ts tools/
 COPY src src
-RUN npm run build && npm prune --omit=dev --ignore-scripts
+RUN npm run build
 
 FROM ${BASE_IMAGE}
 ENV NODE_ENV=production
 WORKDIR /app
-COPY --from=build /app/package.json ./
-COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
 # A number, so that the kubelet can tell that it is not root. Any other user works too: nothing is written.
 USER 65532:65532

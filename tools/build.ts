@@ -1,69 +1,121 @@
-// Builds dist/. It is CommonJS, which Node starts a third sooner than ES modules.
+// Builds dist/, which needs nothing but Node. It is CommonJS, which Node starts a third sooner than ES modules.
+// Each library becomes one file in dist/lib/, so that it is not even parsed until the code that uses it runs.
+import { execFileSync } from 'node:child_process';
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { build, type BuildOptions } from 'esbuild';
+import { isBuiltin } from 'node:module';
+import { basename, join } from 'node:path';
+import { build, type BuildOptions, type Plugin } from 'esbuild';
 
-// Loaded as published, these take 0.8 s and 100 MB, nearly all for code that fieldgate never calls.
-// Each is cut down to what is used. Like the inlined ones they stay in `dependencies`, where audits look.
-const TRIMMED = [
-  { from: '@kubernetes/client-node/dist/config.js', names: '{ KubeConfig }', file: 'client-node.js' },
-  { from: '@peculiar/x509', names: '*', file: 'x509.js' },
-];
+/** What the source writes to load a library late, yet synchronously. */
+const LATE_REQUIRE = 'createRequire(import.meta.filename)(';
 
-// Finding and loading their files would be a tenth of a small check.
-const INLINED = ['commander', 'fastest-levenshtein', 'js-yaml'];
+const SAMPLE = `
+# The bytecode of what this check runs is saved.
+apiVersion: apps/v1
+kind: Deployment
+metadata: { name: web, labels: { app: web }, annotations: { note: "a" } }
+spec:
+  selector: { matchLabels: { app: web } }
+  template:
+    metadata: { labels: { app: web } }
+    spec:
+      containers:
+        - name: web
+          image: 'web'
+          args:
+            - |
+              a
+          env: [{ name: A, value: a }]
+          ports: [{ containerPort: 80 }]
+          resources: { limits: { memory: 1Gi } }
+---
+apiVersion: v1
+kind: Service
+metadata: { name: web }
+spec: { ports: [{ port: 80 }] }
+`;
 
-const included = new Set<string>();
+/** The file in dist/lib/ of each library. Piscina starts its threads from a file of this name beside its own. */
+const libraries = new Map([['./node_modules/piscina/dist/worker.js', 'worker.js']]);
+const packageFolders = new Set<string>();
+
+const librariesApart: Plugin = {
+  name: 'libraries apart',
+  setup: (builder) => {
+    builder.onLoad({ filter: /\.ts$/ }, ({ path }) => ({
+      loader: 'ts',
+      contents: readFileSync(path, 'utf8').replace(/^#!.*/, '').replaceAll(LATE_REQUIRE, 'require('),
+    }));
+    builder.onResolve({ filter: /^[^.]/ }, ({ path, kind }) => {
+      if (kind === 'entry-point' || isBuiltin(path)) return undefined;
+      const file = `${path.replace(/^@|\.js$/g, '').replaceAll('/', '-')}.js`;
+      libraries.set(path, file);
+      return { path: `./lib/${file}`, external: true };
+    });
+  },
+};
 
 async function bundle(options: BuildOptions): Promise<void> {
-  const target = { format: 'cjs', platform: 'node', target: 'node20' } as const;
-  const { metafile } = await build({ ...options, ...target, bundle: true, metafile: true });
+  const { metafile } = await build({
+    format: 'cjs',
+    platform: 'node',
+    target: 'node20',
+    supported: { 'dynamic-import': false },
+    define: { 'import.meta.filename': '__filename', 'import.meta.dirname': '__dirname' },
+    ...options,
+    bundle: true,
+    metafile: true,
+  });
   for (const input of Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs))) {
     const folder = /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0];
-    if (folder !== undefined) included.add(folder);
+    if (folder !== undefined) packageFolders.add(folder);
   }
 }
 
-rmSync('dist', { recursive: true, force: true });
-await bundle({
-  entryPoints: { main: 'src/main.ts', 'record-worker': 'src/server/record-worker.ts' },
-  outdir: 'dist',
-  supported: { 'dynamic-import': false },
-  define: { 'import.meta.filename': '__filename', 'import.meta.dirname': '__dirname' },
-  plugins: [
-    {
-      name: 'packages',
-      setup: (builder) =>
-        builder.onResolve({ filter: /^[^.]/ }, ({ path, kind }) => {
-          if (kind === 'entry-point' || INLINED.includes(path)) return undefined;
-          const file = TRIMMED.find(({ from }) => from === path)?.file;
-          return { path: file === undefined ? path : `./${file}`, external: true };
-        }),
-    },
-  ],
-});
-
-for (const { from, names, file } of TRIMMED) {
-  await bundle({
-    stdin: { contents: `export ${names} from '${from}';`, resolveDir: '.' },
-    outfile: join('dist', file),
+function bundleLibrary([name, file]: [string, string]): Promise<void> {
+  return bundle({
+    stdin: { contents: `module.exports = require('${name}');`, resolveDir: '.' },
+    outfile: join('dist/lib', file),
     minifyWhitespace: true,
     // Node's own copy prints a deprecation warning.
     alias: { punycode: 'punycode/punycode.js' },
+    // A native addon for an option of Piscina that is not set.
+    external: ['@napi-rs/nice'],
   });
 }
 
-const licences = [...included].sort().map((folder) => {
-  const { name, version, license } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8')) as Record<
-    string,
-    string
-  >;
-  const texts = readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
-  return [
-    [name, version, license].join(' '),
-    ...texts.map((file) => readFileSync(join(folder, file), 'utf8')),
-  ].join('\n\n');
+function licenceOf(folder: string): string {
+  const manifest = readFileSync(join(folder, 'package.json'), 'utf8');
+  const { name, version, license } = JSON.parse(manifest) as Record<string, string>;
+  const texts = readdirSync(folder)
+    .filter((file) => /^(licen[cs]e|notice)/i.test(file))
+    .map((file) => readFileSync(join(folder, file), 'utf8'));
+  return [[name, version, license].join(' '), ...texts].join('\n\n');
+}
+
+function saveBytecode(): void {
+  const script = `
+    const { loaded } = require('./dist/main.js');
+    process.on('exit', () => {
+      for (const { codeCache, script } of loaded.values()) fs.writeFileSync(codeCache, script.createCachedData());
+    });`;
+  const env = { ...process.env, NODE_OPTIONS: '' };
+  execFileSync(process.execPath, ['--eval', script, 'check', '-'], { input: SAMPLE, env, encoding: 'utf8' });
+}
+
+const workers = readdirSync('src', { recursive: true, encoding: 'utf8' })
+  .filter((file) => file.endsWith('-worker.ts'))
+  .map((file) => ({ in: join('src', file), out: basename(file, '.ts') }));
+
+rmSync('dist', { recursive: true, force: true });
+await bundle({ entryPoints: ['src/launch.ts'], outfile: 'dist/main.js' });
+await bundle({
+  entryPoints: [{ in: 'src/main.ts', out: 'cli' }, ...workers],
+  outdir: 'dist',
+  plugins: [librariesApart],
 });
-writeFileSync('dist/THIRD-PARTY-LICENSES.txt', licences.join('\n\n'));
+await Promise.all([...libraries].map(bundleLibrary));
+writeFileSync('dist/THIRD-PARTY-LICENSES.txt', [...packageFolders].sort().map(licenceOf).join('\n\n'));
 writeFileSync('dist/package.json', '{ "type": "commonjs" }\n');
 cpSync('src/schema/builtin', 'dist/builtin', { recursive: true });
+saveBytecode();

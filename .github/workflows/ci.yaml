@@ -20,16 +20,20 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - run: bash .ci/run
       - run: docker build --tag fieldgate .
+      - run: docker run --rm --interactive fieldgate check - <deploy/fieldgate.yaml
 
   publish:
     if: startsWith(github.ref, 'refs/tags/v')
     needs: test
     runs-on: ubuntu-24.04
     permissions:
-      contents: read
+      contents: write
       packages: write
     steps:
       - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 24
       - uses: azure/setup-helm@v4
       - uses: docker/setup-qemu-action@v3
       - uses: docker/setup-buildx-action@v3
@@ -44,5 +48,13 @@ jobs:
           helm registry login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$TOKEN"
           docker buildx build --platform linux/amd64,linux/arm64 --tag "$image:$version" --push .
           IMAGE="$image" yq --inplace '.image.repository = strenv(IMAGE)' charts/fieldgate/values.yaml
-          helm package charts/fieldgate --version "$version" --app-version "$version"
-          helm push "fieldgate-$version.tgz" "oci://$image/charts"
+          helm package charts/fieldgate --version "$version" --app-version "$version" --destination "$RUNNER_TEMP"
+          helm push "$RUNNER_TEMP/fieldgate-$version.tgz" "oci://$image/charts"
+      - name: Attach the command line to the release
+        env:
+          GH_TOKEN: ${{ secrets.GITHUB_TOKEN }}
+        run: |
+          npm ci
+          bundle=$(npm pack --ignore-scripts --silent)
+          gh release view "$GITHUB_REF_NAME" || gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes
+          gh release upload "$GITHUB_REF_NAME" "$bundle" --clobber

@@ -1,15 +1,17 @@
-import { mkdirSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { send } from '../../tools/cluster/https.js';
 import { freePort, run, start, succeed, until } from '../../tools/cluster/processes.js';
 import { recordOf, releaseOf, reviewOf } from '../../tools/releases.js';
+import { fakeApi } from '../support/fake-api.js';
 import { scratchFolder } from '../support/scratch.js';
-import { crd, objectOf, stream, text, widget } from '../support/samples.js';
+import { crd, objectOf, service, stream, text, widget } from '../support/samples.js';
 
-const input = stream(crd({ v1: objectOf({ size: { ...text, pattern: '^a$' } }) }), widget({ size: 'b' }));
+const size = { ...text, pattern: '^a$' };
+const input = stream(crd({ v1: objectOf({ size }) }), widget({ size: 'b' }), service({ someFake: 1 }));
 
-t.test('the packed package, installed elsewhere', async (t) => {
+t.test('the packed package, with no node_modules', async (t) => {
   const cwd = scratchFolder(t);
   const [{ filename, files }] = JSON.parse(
     await succeed(run('npm', ['pack', '--json', '--ignore-scripts', `--pack-destination=${cwd}`])),
@@ -18,17 +20,49 @@ t.test('the packed package, installed elsewhere', async (t) => {
     files.map(({ path }) => path).filter((path) => !path.startsWith('dist/')),
     ['LICENSE', 'README.md', 'package.json'],
   );
-  mkdirSync(join(cwd, 'node_modules'));
-  await succeed(run('npm', ['install', '--prefer-offline', `./${filename}`], { cwd }));
-  const bin = join(cwd, 'node_modules/.bin/fieldgate');
-  t.match(await run(bin, ['check', '-'], { cwd, input }), { code: 1, stdout: 'it must match ^a$' });
+  await succeed(run('tar', ['-xzf', filename, '--strip-components=1', 'package/dist'], { cwd }));
+  const bin = join(cwd, 'dist/main.js');
 
-  const port = await freePort();
-  const server = start(bin, ['serve', '--offline', `--port=${port}`, '--metrics-port=0'], { cwd });
-  const review = reviewOf(recordOf(releaseOf(input)));
-  const answer = await until('the server', () =>
-    send(`https://127.0.0.1:${port}/validate`, { rejectUnauthorized: false }, review),
+  t.test('checks', async (t) => {
+    t.match(await run(bin, ['check', '-'], { cwd, input }), { code: 1, stdout: 'it must match ^a$' });
+  });
+
+  t.test(
+    'loads no heavy library for a small check, and compiles nothing that it has bytecode for',
+    async (t) => {
+      const script = `
+      const { loaded } = require('./dist/main.js');
+      const state = ([file, { script }]) => [path.basename(file), script.cachedDataRejected];
+      process.on('exit', () => console.error(JSON.stringify(Object.fromEntries([...loaded].map(state)))));`;
+      const args = ['--eval', script, 'check', '-'];
+      const { stderr } = await run(process.execPath, args, { cwd, input: stream(service()) });
+      t.strictSame(JSON.parse(stderr), {
+        'cli.js': false,
+        'commander.js': false,
+        'fastest-levenshtein.js': false,
+        'js-yaml.js': false,
+      });
+    },
   );
-  t.match(answer.text, 'it must match ^a$');
-  t.equal((await server.stop()).code, 0);
+
+  t.test('talks to a cluster', async (t) => {
+    const fake = await fakeApi(t);
+    fake.intercept(() => ({ status: 403 }));
+    const result = await run(bin, ['scan', `--kubeconfig=${fake.kubeconfig}`], { cwd });
+    t.match(result, { code: 2, stderr: 'the API server answered 403 Forbidden' });
+  });
+
+  t.test('serves, and its workers have the configuration', async (t) => {
+    writeFileSync(join(cwd, 'config.yaml'), 'rules: { undeclared-field: "off" }');
+    const port = await freePort();
+    const flags = ['--offline', '--config=config.yaml', `--port=${port}`, '--metrics-port=0'];
+    const server = start(bin, ['serve', ...flags], { cwd });
+    const review = reviewOf(recordOf(releaseOf(input)));
+    const answer = await until('the server', () =>
+      send(`https://127.0.0.1:${port}/validate`, { rejectUnauthorized: false }, review),
+    );
+    t.match(answer.text, 'it must match ^a$');
+    t.notMatch(answer.text, 'someFake');
+    t.match(await server.stop(), { code: 0, stderr: /^$/ });
+  });
 });
