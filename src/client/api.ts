@@ -1,11 +1,13 @@
 import { once } from 'node:events';
 import { request as httpRequest, type IncomingMessage } from 'node:http';
-import { request as httpsRequest, type RequestOptions } from 'node:https';
-import { createInterface } from 'node:readline';
+import { request as httpsRequest } from 'node:https';
+import { createInterface, type Interface } from 'node:readline';
 import { text } from 'node:stream/consumers';
-import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { arrayAt, isObject, parseJson, stringAt, type Json, type JsonObject } from '../manifest/json.js';
 import { UnavailableError } from '../schema/kind.js';
+import { credentialsOf } from './credentials.js';
+import { loadContext } from './kubeconfig.js';
 
 export class ApiError extends UnavailableError {
   /** The HTTP status, or 0 when there was no answer. */
@@ -25,6 +27,7 @@ export interface Call {
   query?: Record<string, string | undefined>;
   body?: object;
   contentType?: string;
+  accept?: string;
   /** Asks for the metadata alone. */
   partial?: 'PartialObjectMetadata' | 'PartialObjectMetadataList';
   /** How long the connection may stay silent. */
@@ -39,19 +42,35 @@ export interface Page {
 
 /** Raw JSON in and out: client-node's typed calls rename `x-kubernetes-*` keys and drop unknown ones. */
 export interface Api {
+  /** Its context and address, to show. */
+  cluster: string;
   call: (path: string, call?: Call) => Promise<Json>;
   /** Gives nothing for a 404. */
   find: (path: string, call?: Call) => Promise<Json | undefined>;
   pages: (path: string, size: number, call?: Call) => AsyncGenerator<Page>;
-  /** Resolves once the server has answered. */
-  stream: (path: string, call: Call) => Promise<AsyncGenerator<Json>>;
+  /** The lines of an answer in plain text, as they come. Leaving the loop closes the connection. */
+  lines: (path: string, call?: Call) => AsyncGenerator<string>;
+  /** Resolves once the server has answered, and ends when nothing has come for `quietMs`. */
+  stream: (path: string, quietMs: number, call: Call) => Promise<AsyncGenerator<Json>>;
 }
 
-/** Without a file it looks where kubectl does, then for a pod's service account. */
-export function connect(kubeconfig: string | undefined, defaultSilenceMs: number): Api {
-  const { config, server } = loadConfig(kubeconfig);
+const TOO_MANY_REQUESTS = 429;
+const PASSING_FAULTS = [500, 502, 503, 504];
+const FIRST_PAUSE_MS = 50;
+const MAX_SHED_RETRIES = 10;
+// An aggregated API can be down for good.
+const MAX_FAULT_RETRIES = 3;
 
-  const open = async (path: string, call: Call): Promise<IncomingMessage> => {
+/**
+ * Without a file it looks where kubectl does, then for a pod's service account.
+ * A request that the server sheds is sent again, for a few times as long as it may stay silent.
+ */
+export function connect(kubeconfig: string | undefined, defaultSilenceMs: number, contextName?: string): Api {
+  const context = loadContext(kubeconfig, contextName);
+  const credentials = credentialsOf(context);
+  const server = context.server.origin + context.server.pathname.replace(/\/$/, '');
+
+  const send = async (path: string, call: Call): Promise<IncomingMessage> => {
     const { method = 'GET', query = {}, body, partial, signal, silenceMs = defaultSilenceMs } = call;
     const url = new URL(server + path);
     for (const [name, value] of Object.entries(query))
@@ -59,32 +78,41 @@ export function connect(kubeconfig: string | undefined, defaultSilenceMs: number
     const headers = {
       accept: partial
         ? `application/json;as=${partial};g=meta.k8s.io;v=v1,application/json`
-        : 'application/json',
+        : (call.accept ?? 'application/json'),
       'content-type': call.contentType ?? 'application/json',
       'user-agent': 'fieldgate',
     };
-    // This reads a rotated token, and makes a new agent: no request waits on a connection that has died.
-    const options: RequestOptions = { method, headers, signal, timeout: silenceMs };
-    await config.applyToHTTPSOptions(options);
+    const options = await credentials.sign({ method, headers, signal, timeout: silenceMs });
     const request = (url.protocol === 'http:' ? httpRequest : httpsRequest)(url, options);
     request.on('timeout', () =>
       request.socket?.destroy(new ApiError('the API server did not answer in time')),
     );
     request.on('error', () => undefined).end(body && JSON.stringify(body));
     const [response] = (await once(request, 'response')) as [IncomingMessage];
-    const status = response.statusCode ?? 0;
-    if (status < 300) return response;
-    const detail = stringAt(parseJson(await text(response)), 'message');
-    throw new ApiError(
-      `the API server answered ${status} ${response.statusMessage ?? ''}`.trim(),
-      status,
-      detail,
-    );
+    return response;
+  };
+
+  const open = async (path: string, call: Call): Promise<IncomingMessage> => {
+    const deadline = performance.now() + 2.5 * defaultSilenceMs;
+    for (let retries = 0; ; retries++) {
+      const response = await send(path, call);
+      const status = response.statusCode ?? 0;
+      if (status < 300) return response;
+      if (status === 401) credentials.forget();
+      const detail = stringAt(parseJson(await text(response)), 'message');
+      const pause = pauseBeforeRetry(response, call, retries);
+      if (performance.now() + pause > deadline) {
+        const message = `the API server answered ${status} ${response.statusMessage ?? ''}`;
+        throw new ApiError(message.trim(), status, detail);
+      }
+      await sleep(pause, undefined, { signal: call.signal });
+    }
   };
 
   const call: Api['call'] = (path, options = {}) =>
     open(path, options).then(text).then(parseAnswer).catch(explain);
   return {
+    cluster: `${context.name} (${server})`,
     call,
     find: (path, options) =>
       call(path, options).catch((error: unknown) => {
@@ -103,36 +131,44 @@ export function connect(kubeconfig: string | undefined, defaultSilenceMs: number
         yield { items: arrayAt(list, 'items').filter(isObject), resourceVersion };
       } while (next !== undefined);
     },
-    stream: async (path, options) => readLines(await open(path, options).catch(explain)),
+    async *lines(path, options) {
+      const response = await open(path, { accept: 'text/plain', ...options }).catch(explain);
+      yield* readLines(response, createInterface({ input: response }));
+    },
+    stream: async (path, quietMs, options) => readEvents(await open(path, options).catch(explain), quietMs),
   };
 }
 
-function loadConfig(file: string | undefined): { config: KubeConfig; server: string } {
-  const config = new KubeConfig();
-  try {
-    if (file === undefined) config.loadFromDefault();
-    else config.loadFromFile(file);
-  } catch (error) {
-    // The parser's message quotes the file, which holds credentials.
-    throw new ApiError(
-      `cannot read ${file ?? 'the kubeconfig'}: ${codeOf(error) ?? 'not a valid kubeconfig'}`,
-    );
-  }
-  const server = config.getCurrentCluster()?.server;
-  // With nothing to load, client-node makes up a context for localhost:8080.
-  if (server === undefined || config.getCurrentContext() === 'loaded-context') {
-    throw new ApiError('no cluster: found no kubeconfig with a current context');
-  }
-  return { config, server: server.replace(/\/$/, '') };
+/** Infinite where it is no use. A write that met a fault may have been carried out, but not one that was shed. */
+function pauseBeforeRetry({ statusCode = 0, headers }: IncomingMessage, call: Call, retries: number): number {
+  const isRead = (call.method ?? 'GET') === 'GET';
+  const faultRetries = isRead && PASSING_FAULTS.includes(statusCode) ? MAX_FAULT_RETRIES : 0;
+  if (retries >= (statusCode === TOO_MANY_REQUESTS ? MAX_SHED_RETRIES : faultRetries)) return Infinity;
+  return Math.max(Number(headers['retry-after']) * 1000 || 0, FIRST_PAUSE_MS * 2 ** Math.min(retries, 4));
 }
 
-async function* readLines(response: IncomingMessage): AsyncGenerator<Json> {
+async function* readLines(response: IncomingMessage, lines: Interface): AsyncGenerator<string> {
   try {
-    for await (const line of createInterface({ input: response })) yield parseAnswer(line);
+    yield* lines;
   } catch (error) {
     explain(error);
   } finally {
     response.destroy();
+  }
+}
+
+async function* readEvents(response: IncomingMessage, quietMs: number): AsyncGenerator<Json> {
+  const lines = createInterface({ input: response });
+  // From here on, silence is no failure.
+  response.setTimeout(0);
+  const quiet = setTimeout(() => lines.close(), quietMs).unref();
+  try {
+    for await (const line of readLines(response, lines)) {
+      quiet.refresh();
+      yield parseAnswer(line);
+    }
+  } finally {
+    clearTimeout(quiet);
   }
 }
 
@@ -142,13 +178,10 @@ function parseAnswer(answer: string): Json {
   return json;
 }
 
-function codeOf(error: unknown): string | undefined {
-  return stringAt(error, 'code');
-}
-
 function explain(error: unknown): never {
   if (error instanceof ApiError) throw error;
+  if (error instanceof UnavailableError) throw new ApiError(error.message);
   throw new ApiError(
-    `the API server cannot be reached: ${codeOf(error) ?? 'check the credentials in the kubeconfig'}`,
+    `the API server cannot be reached: ${stringAt(error, 'code') ?? 'check the credentials in the kubeconfig'}`,
   );
 }

@@ -6,6 +6,7 @@ import { tokenBucket } from './token-bucket.js';
 /**
  * Gives the result of a read that began at or after `since`, a time from `performance.now()`.
  * An earlier read could have missed the change that the caller is waiting to see.
+ * With `-Infinity`, the result is kept for all later callers. A failure never is.
  */
 export type SharedReads = <T>(key: string, since: number, read: () => Promise<T>) => Promise<T>;
 
@@ -13,6 +14,8 @@ const KEY_GAP_MS = 100;
 const READS_PER_SECOND = 100;
 const BURST = 200;
 const MAX_WAIT_MS = 1000;
+// With the rate, this bounds how many answers are held.
+const KEEP_MS = 1000;
 
 /** Shares reads among concurrent reviews, and spaces them out: by key, and in all. */
 export function sharedReads(): SharedReads {
@@ -34,6 +37,10 @@ export function sharedReads(): SharedReads {
     // Until it starts, the read is late enough for everyone.
     const entry = { startsAt: Infinity, result: (wait > 0 ? sleep(wait) : Promise.resolve()).then(start) };
     latest.set(key, entry);
+    const forget = (): void => {
+      if (latest.peek(key) === entry) latest.delete(key);
+    };
+    entry.result.then(() => since > -Infinity && setTimeout(forget, KEEP_MS).unref(), forget);
     return entry.result;
   };
 }

@@ -17,11 +17,17 @@ export interface WatchOptions<T> {
   onChange?: () => void;
 }
 
-// The server ends each watch after this long, so a connection that stays silent for longer is dead.
-const WATCH_SECONDS = 4;
-const SILENCE_MS = WATCH_SECONDS * 1000 + 2000;
-const MIN_PAUSE_MS = 100;
-const MAX_PAUSE_MS = 2000;
+/**
+ * The server sends no bookmark while nothing changes, so a quiet watch looks like a dead one. After this long
+ * it is opened again, which tells them apart. That makes about a thousand requests a day, at most.
+ */
+export const QUIET_MS = 85_000;
+/** How long the server has to answer that. */
+export const ANSWER_MS = 4000;
+const LIST_SILENCE_MS = 6000;
+const WATCH_SECONDS = 1800;
+const MIN_PAUSE_MS = 200;
+const MAX_PAUSE_MS = 30_000;
 
 /** A collection kept current by list and watch. client-node's informer gives up, and never notices silence. */
 export class Watch<T> {
@@ -38,12 +44,14 @@ export class Watch<T> {
   readonly #options: WatchOptions<T>;
   readonly #signal: AbortSignal;
   readonly #log: Logger;
+  readonly #quietMs: number;
   #resourceVersion: string | undefined;
 
-  constructor({ api, signal, log }: Connection, options: WatchOptions<T>) {
+  constructor({ api, signal, log, quietMs = QUIET_MS }: Connection, options: WatchOptions<T>) {
     this.#api = api;
     this.#options = options;
     this.#signal = signal;
+    this.#quietMs = quietMs;
     this.#log = log.child({ watch: options.resource });
     this.resource = options.resource;
     this.synced = new Promise((resolve) => void this.#run(resolve));
@@ -51,6 +59,7 @@ export class Watch<T> {
 
   async #run(onOpen: () => void): Promise<void> {
     let failures = 0;
+    let failingSince = 0;
     while (!this.#signal.aborted) {
       const started = Date.now();
       try {
@@ -63,9 +72,12 @@ export class Watch<T> {
       } catch (error) {
         this.healthy = false;
         if (error instanceof ApiError && error.status === 410) this.#resourceVersion = undefined;
+        if (failures === 0) failingSince = Date.now();
         if (failures++ % 30 === 0) this.#warn(error);
       }
-      const pause = Math.min(MAX_PAUSE_MS, MIN_PAUSE_MS * 2 ** failures) * (0.5 + Math.random() / 2);
+      // A tenth of the outage so far: a short one ends quickly, and a long one costs few requests.
+      const outage = failures > 0 ? Date.now() - failingSince : 0;
+      const pause = Math.min(MAX_PAUSE_MS, MIN_PAUSE_MS + outage / 10) * (0.5 + Math.random() / 2);
       const left = failures > 0 ? pause : started + pause - Date.now();
       if (left > 0) await sleep(left, undefined, { ref: false });
     }
@@ -79,7 +91,12 @@ export class Watch<T> {
   async #list(): Promise<string> {
     const { path, pageSize, metadataOnly, onChange } = this.#options;
     const partial = metadataOnly ? 'PartialObjectMetadataList' : undefined;
-    const call = { query: this.#selector(), partial, silenceMs: SILENCE_MS, signal: this.#signal } as const;
+    const call = {
+      query: this.#selector(),
+      partial,
+      silenceMs: LIST_SILENCE_MS,
+      signal: this.#signal,
+    } as const;
     const items = new Map<string, T>();
     let resourceVersion = '';
     for await (const page of this.#api.pages(path, pageSize, call)) {
@@ -101,16 +118,13 @@ export class Watch<T> {
       resourceVersion: this.#resourceVersion,
     };
     const partial = metadataOnly ? 'PartialObjectMetadata' : undefined;
-    const events = await this.#api.stream(path, {
-      query,
-      partial,
-      silenceMs: SILENCE_MS,
-      signal: this.#signal,
-    });
+    const call = { query, partial, silenceMs: ANSWER_MS, signal: this.#signal } as const;
+    const events = await this.#api.stream(path, this.#quietMs, call);
     this.healthy = true;
     this.lastContact = Date.now();
     onOpen();
     for await (const event of events) {
+      this.lastContact = Date.now();
       const type = stringAt(event, 'type');
       const object = valueAt(event, 'object');
       // The version has expired, or is ahead of a restored etcd. Either way only a list helps.
@@ -153,6 +167,7 @@ export interface Connection {
   api: Api;
   log: Logger;
   signal: AbortSignal;
+  quietMs?: number;
 }
 
 export function reasonOf(error: unknown): string {

@@ -24,3 +24,10 @@ t.test('a flood of different reads is refused', async (t) => {
       1000,
   );
 });
+
+t.test('a result can be kept for a whole run, but never a failure', async (t) => {
+  const share = sharedReads();
+  const read = (result) => share('key', -Infinity, () => result);
+  await t.rejects(read(Promise.reject(new Error('shed'))), { message: 'shed' });
+  t.strictSame([await read('first'), await read('second')], ['first', 'first']);
+});

@@ -94,12 +94,10 @@ t.test('faults under steady requests', await needsCluster(), async (t) => {
     proxy.silence();
     await cluster.define(widgets('size', 'added'));
     t.equal(await verdictOn(widget({ added: 'a' })), 'unchecked', 'a stale schema denies nothing');
-    await until(
-      'the silence to be noticed',
-      async () => (await verdictOn(widget({ size: 'a' }))) === 'unchecked',
-      10,
-    );
+    const isNoticed = async () => (await verdictOn(widget({ size: 'a' }))) === 'unchecked';
+    if (process.env.FIELDGATE_LONG) await until('the silence to be noticed', isNoticed, 95);
     proxy.resume();
+    if (!process.env.FIELDGATE_LONG) proxy.cut();
   });
 
   survives('the watch expires', async (t) => {
@@ -122,8 +120,10 @@ t.test('faults under steady requests', await needsCluster(), async (t) => {
 
   survives('RBAC is withdrawn and given back', async (t) => {
     await kubectl('delete clusterrolebinding reader');
-    await until('the refusal', async () => (await verdictOn(widget({ size: 'a' }))) === 'unchecked', 10);
-    t.equal(await verdictOn(widget({ sise: 'a' })), 'unchecked');
+    await until('the refusal', async () => (await verdictOn(widget({ sise: 'a' }))) === 'unchecked', 10);
+    // The API server lets an open watch go on, and refuses the next.
+    proxy.cut();
+    t.ok(await until('no watch', async () => (await verdictOn(widget({ size: 'a' }))) === 'unchecked', 10));
     await grant();
   });
 

@@ -1,0 +1,95 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { isIPv6 } from 'node:net';
+import { homedir } from 'node:os';
+import { delimiter, dirname, join, resolve, sep } from 'node:path';
+import { arrayAt, isObject, stringAt, valueAt, type Json, type JsonObject } from '../manifest/json.js';
+import { parseYaml } from '../manifest/yaml.js';
+import { UnavailableError } from '../schema/kind.js';
+
+/** A context's cluster and user, with the fields of a kubeconfig and absolute paths. */
+export interface KubeContext {
+  name: string;
+  server: URL;
+  cluster: JsonObject;
+  user: JsonObject;
+}
+
+interface KubeconfigFile {
+  file: string;
+  content: Json | undefined;
+}
+
+const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
+const FILE_FIELDS = ['certificate-authority', 'client-certificate', 'client-key', 'tokenFile', 'token-file'];
+
+/**
+ * Chooses as kubectl does: of several files, the first to give a name or a current context wins.
+ * client-node's own loader lets the last win, and fails on a missing file or a repeated name.
+ */
+export function loadContext(kubeconfig: string | undefined, context: string | undefined): KubeContext {
+  const { env } = process;
+  const listed = env.KUBECONFIG ? env.KUBECONFIG.split(delimiter) : [join(homedir(), '.kube', 'config')];
+  const files = (kubeconfig ? [kubeconfig] : listed.filter((file) => existsSync(file))).map(readKubeconfig);
+  const name = context || files.map(({ content }) => stringAt(content, 'current-context')).find(Boolean);
+  if (name === undefined) {
+    const own = kubeconfig ? undefined : podContext(env);
+    if (own !== undefined) return own;
+    throw new UnavailableError('no cluster: found no kubeconfig with a current context');
+  }
+
+  const names = entryOf(files, 'context', name);
+  if (names === undefined) throw new UnavailableError(`the kubeconfig has no context ${name}`);
+  const cluster = entryOf(files, 'cluster', stringAt(names, 'cluster')) ?? {};
+  const server = URL.parse(stringAt(cluster, 'server') ?? '');
+  if (server === null || !/^https?:$/.test(server.protocol))
+    throw new UnavailableError(`context ${name} of the kubeconfig has no cluster with the URL of a server`);
+  return { name, server, cluster, user: entryOf(files, 'user', stringAt(names, 'user')) ?? {} };
+}
+
+function readKubeconfig(file: string): KubeconfigFile {
+  try {
+    return { file, content: parseYaml(readFileSync(file, 'utf8')).value };
+  } catch (error) {
+    throw new UnavailableError(`cannot read ${file}: ${stringAt(error, 'code') ?? 'not a valid kubeconfig'}`);
+  }
+}
+
+function entryOf(
+  files: readonly KubeconfigFile[],
+  kind: 'context' | 'cluster' | 'user',
+  name: string | undefined,
+): JsonObject | undefined {
+  for (const { file, content } of files) {
+    const [entry, other] = arrayAt(content, `${kind}s`).filter((item) => stringAt(item, 'name') === name);
+    if (other !== undefined) throw new UnavailableError(`${file} has two ${kind}s named ${name ?? ''}`);
+    if (entry === undefined) continue;
+    const fields = valueAt(entry, kind);
+    return isObject(fields) ? withAbsolutePaths(fields, dirname(file)) : {};
+  }
+  return undefined;
+}
+
+function withAbsolutePaths(fields: JsonObject, folder: string): JsonObject {
+  const result = { ...fields };
+  for (const field of FILE_FIELDS) {
+    const path = stringAt(fields, field);
+    if (path !== undefined) result[field] = resolve(folder, path);
+  }
+  // A bare name is looked for on PATH.
+  const command = stringAt(fields, 'exec', 'command');
+  if (isObject(fields.exec) && command?.includes(sep))
+    result.exec = { ...fields.exec, command: resolve(folder, command) };
+  return result;
+}
+
+function podContext(env: NodeJS.ProcessEnv): KubeContext | undefined {
+  const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port } = env;
+  const tokenFile = `${SERVICE_ACCOUNT}/token`;
+  if (!host || !port || !existsSync(tokenFile)) return undefined;
+  return {
+    name: 'in-cluster',
+    server: new URL(`https://${isIPv6(host) ? `[${host}]` : host}:${port}`),
+    cluster: { 'certificate-authority': `${SERVICE_ACCOUNT}/ca.crt` },
+    user: { tokenFile },
+  };
+}
