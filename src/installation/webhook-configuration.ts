@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { arrayAt, stringAt, valueAt, type JsonObject } from '../manifest/json.js';
-import { losesFieldsLate } from '../schema/late-loss.js';
+import { losesFieldsAfterAdmission } from '../schema/after-admission.js';
 import type { CrdCache, LiveCrd } from '../cluster/crds.js';
 import { watchNamed, type Connection, type Watch } from '../client/watch.js';
 
@@ -56,7 +56,7 @@ export function objectRulesOf(crds: CrdCache): () => JsonObject[] {
   return () => {
     const plurals = new Map<string, string[]>();
     for (const crd of crds.all()) {
-      if (!loses.has(crd)) loses.set(crd, losesFieldsLate(crd.definition));
+      if (!loses.has(crd)) loses.set(crd, losesFieldsAfterAdmission(crd.definition));
       const { group, plural = '' } = crd.definition;
       if (loses.get(crd)) plurals.set(group, [...(plurals.get(group) ?? []), plural]);
     }

@@ -1,26 +1,62 @@
 // A value of a type that the API server refuses, such as `value: 8080` where a string is wanted.
 import type { Json } from '../manifest/json.js';
-import type { Schema } from '../schema/schema.js';
+import type { Path } from '../manifest/path.js';
+import { ANY_TYPE, isInMetadata, type Schema } from '../schema/schema.js';
 import { typeOf, TYPES } from '../schema/types.js';
+import { validatedNulls } from '../validation/custom/nulls.js';
+import { fateUnlessMerged } from '../validation/custom/validation.js';
+import type { Fate } from '../validation/refusal.js';
+import { validationOf } from './custom-validation.js';
 import type { Hint } from './hints/hint.js';
+import { usesServerSideApply } from './origin.js';
+import type { Problem } from './problem.js';
 import type { Rule } from './rule.js';
 
 export const wrongType: Rule = {
   id: 'wrong-type',
   level: 'error',
   summary: 'A value of a type that the API server refuses',
-  onMismatch(report, { kind }, path, value, schema) {
+  onMismatch(report, { kind, schema: root, origin }, path, value, schema) {
+    const isDecoded = kind.source !== 'crd' || isInMetadata(root, path);
     // Go decodes a null item as an empty one.
-    if (value === null && kind.source !== 'crd') return;
-    const hint = hintFor(value, schema);
-    report({
-      path: [...path],
-      fault: { type: 'mistyped', expected: schema.types, found: value === null ? null : typeOf(value) },
-      fate: kind.source === 'crd' ? 'refused' : 'undecodable',
-      hint: () => hint,
-    });
+    if (value === null && isDecoded) return;
+    const failsToApply = usesServerSideApply(origin) && failsTypedPatch(value, schema);
+    report(mistyped(path, value, schema, isDecoded || failsToApply ? 'undecodable' : 'refused'));
+  },
+  onValue(report, inspection, path, value, schema) {
+    const { kind, schema: root, origin } = inspection;
+    if (kind.source !== 'crd' || !usesServerSideApply(origin)) return;
+    // A create lets a list pass for a formatted string.
+    if (Array.isArray(value) && schema.types & TYPES.string && failsTypedPatch(value, schema))
+      report(mistyped(path, value, schema, 'undecodable'));
+    for (const [step, child] of validatedNulls(value, schema, true)) {
+      if (child.nullable || child.types === ANY_TYPE || isInMetadata(root, path)) continue;
+      report({
+        ...mistyped([...path, step], null, child, fateUnlessMerged(validationOf(inspection), path, value)),
+        hint: () => ({ type: 'advice', text: 'server-side apply takes no empty key here, so remove it' }),
+      });
+    }
   },
 };
+
+function mistyped(path: Path, value: Json, schema: Schema, fate: Fate): Problem {
+  const hint = hintFor(value, schema);
+  const found = value === null ? null : typeOf(value);
+  return {
+    path: [...path],
+    fault: { type: 'mistyped', expected: schema.types, found },
+    fate,
+    hint: () => hint,
+  };
+}
+
+// Server-side apply first reads the manifest by a coarser schema, whatever is stored and before any mutator.
+function failsTypedPatch(value: Json, { types }: Schema): boolean {
+  if (value === null || types === ANY_TYPE) return false;
+  if (typeof value === 'object' || types === TYPES.object || types === TYPES.array) return true;
+  if (types & TYPES.string) return types === TYPES.string;
+  return !(types & TYPES.integer && typeof value === 'number');
+}
 
 function hintFor(value: Json, { types, items }: Schema): Hint | undefined {
   if (value === null) return { type: 'remove-item' };

@@ -1,4 +1,4 @@
-import type { Json } from '../manifest/json.js';
+import type { Json, JsonObject } from '../manifest/json.js';
 import type { Path } from '../manifest/path.js';
 import type { CompactSchema, Components } from './compact.js';
 import type { Constraints } from './constraints.js';
@@ -6,15 +6,14 @@ import { TYPES } from './types.js';
 
 export const OBJECT_META = 'io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta';
 
-const ANY_TYPE = Object.values(TYPES).reduce<number>((all, type) => all | type, 0);
+export const ANY_TYPE = Object.values(TYPES).reduce<number>((all, type) => all | type, 0);
 
 type Fields = ReadonlyMap<string, Schema>;
 
-/** One for each distinct pattern of a kind, since a CRD repeats a few many times. */
-export interface Pattern {
-  source: string;
-  /** Compiled on first use. */
-  matches?: (text: string) => boolean;
+/** What validation has compiled for one version of a kind, by its source, since a CRD repeats a few many times. */
+export interface Compiled {
+  patterns: Map<string, unknown>;
+  rules: Map<string, unknown>;
 }
 
 /** A compact schema with its references resolved. Every node has the same shape, which keeps the walk fast. */
@@ -28,7 +27,12 @@ export class Schema {
   readonly required: readonly string[] | undefined;
   readonly listKeys: readonly string[] | undefined;
   readonly constraints: Constraints | undefined;
-  pattern: Pattern | undefined;
+  /** Has `apiVersion`, `kind` and `metadata`. */
+  readonly isResource: boolean;
+  /** What a CRD says of a resource's metadata, which is an ObjectMeta all the same. */
+  ownMetadata: Schema | undefined;
+  /** At the root, from first use. */
+  compiled: Compiled | undefined;
   values: Schema | undefined;
   items: Schema | undefined;
   #fields: Fields | (() => Fields) | undefined;
@@ -37,11 +41,12 @@ export class Schema {
     this.name = name;
     this.types = compact.types ?? ANY_TYPE;
     this.keepsUnknown = compact.keepsUnknown === true;
-    this.nullable = compact.nullable === true || compact.types === undefined;
+    this.nullable = compact.nullable === true;
     this.default = compact.default;
     this.required = compact.required;
     this.listKeys = compact.listKeys;
     this.constraints = compact.constraints;
+    this.isResource = compact.resource === true;
     this.#fields = linkFields;
   }
 
@@ -53,8 +58,7 @@ export class Schema {
 
 export function linkSchema(root: CompactSchema, components: Components): Schema {
   const linked = new Map<string, Schema>();
-  const patterns = new Map<string, Pattern>();
-  const fieldless = new Schema({});
+  const fieldless = new Schema({ nullable: true });
   fieldless.items = fieldless;
 
   const link = (compact: CompactSchema): Schema => {
@@ -64,21 +68,22 @@ export function linkSchema(root: CompactSchema, components: Components): Schema 
   };
 
   const build = (compact: CompactSchema, name?: string): Schema => {
-    const { properties, resource, values, items, constraints } = compact;
+    const { properties, resource, values, items } = compact;
     const schema = new Schema(compact, name, properties || resource ? () => linkFields(compact) : undefined);
     if (name !== undefined) linked.set(name, schema);
     if (values !== undefined) schema.values = values === true ? fieldless : link(values);
     if (items !== undefined) schema.items = link(items);
-    const source = constraints?.pattern;
-    if (source !== undefined) patterns.set(source, (schema.pattern = patterns.get(source) ?? { source }));
+    const metadata = resource ? properties?.find(([field]) => field === 'metadata')?.[1] : undefined;
+    if (metadata?.properties ?? metadata?.required ?? metadata?.constraints)
+      schema.ownMetadata = link({ ...metadata, keepsUnknown: true });
     return schema;
   };
 
   const linkFields = ({ properties, resource }: CompactSchema): Fields => {
     const fields = new Map(properties?.map(([name, child]) => [name, link(child)]));
     if (resource) {
-      fields.set('apiVersion', link({ types: TYPES.string }));
-      fields.set('kind', link({ types: TYPES.string }));
+      for (const name of ['apiVersion', 'kind'])
+        if (!fields.has(name)) fields.set(name, link({ types: TYPES.string }));
       fields.set('metadata', link({ ref: OBJECT_META }));
     }
     return fields;
@@ -99,4 +104,28 @@ export function schemaAt(root: Schema, path: Path): Schema | 'kept' | 'dropped' 
     schema = child;
   }
   return schema;
+}
+
+/** The schemas from the root to a path, both included, as far as it is declared. */
+export function schemasAlong(root: Schema, path: Path): Schema[] {
+  const schemas = [root];
+  let schema: Schema | undefined = root;
+  for (const step of path) {
+    schema = childSchema(schema, step);
+    if (schema === undefined) break;
+    schemas.push(schema);
+  }
+  return schemas;
+}
+
+/** Whether a path lies in the metadata of a resource, which Go decodes even in a custom one. */
+export function isInMetadata(root: Schema, path: Path): boolean {
+  return schemasAlong(root, path).some(({ name }) => name === OBJECT_META);
+}
+
+/** Metadata as Go writes it back. */
+export function withoutEmpty(metadata: JsonObject): JsonObject {
+  const isEmpty = (value: Json | undefined): boolean =>
+    !value || (typeof value === 'object' && Object.keys(value).length === 0);
+  return Object.fromEntries(Object.entries(metadata).filter(([, value]) => !isEmpty(value)));
 }

@@ -1,7 +1,7 @@
-import type { Json } from '../manifest/json.js';
+import { isObject, type Json } from '../manifest/json.js';
 import { MAX_DEPTH, tooDeep } from '../manifest/limits.js';
 import type { Path } from '../manifest/path.js';
-import type { Schema } from './schema.js';
+import { ANY_TYPE, withoutEmpty, type Schema } from './schema.js';
 import { typeOf } from './types.js';
 
 /** The path is reused as the walk goes on: copy it to keep it. */
@@ -23,7 +23,8 @@ function visit(value: Json, schema: Schema, visitor: Visitor, path: (string | nu
   if (value === null) {
     // A null field counts as absent, but nothing removes a null item from a list.
     const isItem = typeof path.at(-1) === 'number';
-    if (isItem && !schema.nullable && schema.default === undefined) visitor.mismatch?.(path, value, schema);
+    const isAllowed = schema.nullable || schema.types === ANY_TYPE || schema.default !== undefined;
+    if (isItem && !isAllowed) visitor.mismatch?.(path, value, schema);
     return;
   }
   if ((schema.types & typeOf(value)) === 0) {
@@ -44,7 +45,11 @@ function visit(value: Json, schema: Schema, visitor: Visitor, path: (string | nu
     }
     return;
   }
-  const { properties, values, keepsUnknown } = schema;
+  const { properties, values, keepsUnknown, ownMetadata } = schema;
+  if (ownMetadata !== undefined && isObject(value.metadata)) {
+    const ofValues = { value: visitor.value, undeclared: () => undefined };
+    visit(withoutEmpty(value.metadata), ownMetadata, ofValues, [...path, 'metadata']);
+  }
   if (keepsUnknown && properties === undefined && values === undefined) return;
   for (const key in value) {
     const child = properties?.get(key) ?? values;

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { basename, relative } from 'node:path';
 import t from 'tap';
 import { readDocuments } from '../../src/manifest/documents.js';
-import { losesFieldsLate } from '../../src/schema/late-loss.js';
+import { losesFieldsAfterAdmission } from '../../src/schema/after-admission.js';
 import { defineCrd } from '../../src/schema/crd.js';
 import { CHART, fieldgate, startServer, tryFlawedObject } from '../../tools/cluster/fieldgate.js';
 import { succeed, until } from '../../tools/cluster/processes.js';
@@ -69,7 +69,7 @@ t.test('check on the whole corpus agrees with what the API server answered', nee
     rows.filter(({ server }) => server === 'not-served').map((row) => `${row.file} ${row.document}`),
   );
   t.comment(
-    `${manifestsIn(corpusFiles('crds')).filter(({ object }) => losesFieldsLate(defineCrd(object))).length} kinds lose fields late`,
+    `${manifestsIn(corpusFiles('crds')).filter(({ object }) => losesFieldsAfterAdmission(defineCrd(object))).length} kinds lose fields late`,
   );
 });
 

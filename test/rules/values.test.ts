@@ -1,7 +1,7 @@
 // The rules about a field's value: wrong-type, invalid-value, duplicate-entry, missing-required, duplicate-key.
 import t from 'tap';
 import { check } from '../support/check.js';
-import { crd, deployment, objectOf, service, text, widget } from '../support/samples.js';
+import { crd, deployment, objectOf, service, text, widget, withMetadata } from '../support/samples.js';
 
 const checkSpec = (schema, spec, options?) => check([crd({ v1: schema }), widget(spec)], options);
 
@@ -33,8 +33,30 @@ t.test('wrong-type says what was expected, and how to mend it', async (t) => {
 });
 
 t.test('invalid-value names the demand', async (t) => {
+  const pair = objectOf({ a: text, b: text });
+  const eitherField = [{ required: ['a'] }, { required: ['b'] }];
   const cases = [
-    [{ ...text, enum: ['RSA', 'ECDSA'] }, 'RSA', 'rsa', 'be one of "RSA", "ECDSA"'],
+    [{ ...text, enum: ['RSA', 'ECDSA'] }, 'RSA', 'rsa', 'be one of "RSA", "ECDSA"; did you mean "RSA"?'],
+    [{ ...text, enum: ['RSA', 'ECDSA'] }, 'RSA', 'other', 'be one of "RSA", "ECDSA"'],
+    [
+      { ...text, format: 'date-time' },
+      '2027-01-02T03:04:05Z',
+      '2027-01-02',
+      'be a time such as 2006-01-02T15:04:05Z',
+    ],
+    [
+      { ...text, anyOf: [{ format: 'ipv4' }, { format: 'ipv6' }] },
+      '::1',
+      'a',
+      'be an IPv4 address, or be an IPv6 address',
+    ],
+    [{ ...text, allOf: [{ minLength: 1 }, { pattern: '^a' }] }, 'a', 'b', 'match ^a'],
+    [{ ...text, not: { enum: ['secret'] } }, 'a', 'secret', 'be none of the values that the CRD rules out'],
+    [{ ...pair, oneOf: eitherField }, { a: 'a' }, {}, 'have exactly one of "a", "b"'],
+    [{ ...pair, oneOf: eitherField }, { a: 'a', b: null }, { a: 'a', b: 'b' }, 'have only one of "a", "b"'],
+    [{ ...pair, anyOf: eitherField }, { b: 'b' }, {}, 'have at least one of "a", "b"'],
+    [{ ...pair, not: { required: ['a', 'b'] } }, {}, { a: 'a', b: 'b' }, 'not have all of "a", "b"'],
+    [{ type: 'number', minimum: 0.5 }, 0, 0.25, 'be at least 0.5'],
     [{ ...text, pattern: '(?i)^\\pL[[:digit:]]\\z' }, 'É1', 'É1x', 'match (?i)^\\pL[[:digit:]]\\z'],
     [{ ...text, pattern: '(a+)+$' }, 'xa', `${'a'.repeat(5000)}x`, 'match (a+)+$'],
     [{ ...text, maxLength: 1 }, '𝒜', 'ab', 'have at most 1 character'],
@@ -88,14 +110,56 @@ t.test('duplicate-entry is an error only where the server refuses it', async (t)
   ]);
 });
 
-t.test('missing-required warns, unless a default fills the field', async (t) => {
+t.test('missing-required is an error, unless a default fills the field', async (t) => {
   const schema = objectOf({ a: text, b: text, c: { ...text, default: 'c' } }, { required: ['a', 'b', 'c'] });
   t.strictSame(await checkSpec(schema, { b: null }), [
-    'warning spec.a: required field is missing',
-    'warning spec.b: required field is missing',
+    'error spec.a: required field is missing',
+    'error spec.b: required field is missing',
   ]);
-  t.strictSame(await check([service({ ports: [{}] })]), [
-    'warning spec.ports[0].port: required field is missing',
+});
+
+t.test('server-side apply refuses an empty key that a create drops', async (t) => {
+  const schema = objectOf({ a: text, b: { ...text, nullable: true }, c: { ...text, default: 'c' } });
+  const object = withMetadata(widget({ a: null, b: null, c: null }), {
+    labels: { a: null },
+    annotations: null,
+  });
+  t.strictSame(await check([crd({ v1: schema }), object]), []);
+  t.strictSame(await check([crd({ v1: schema }), object], { serverSideApply: true }), [
+    'error spec.a: expected a string, found null; server-side apply takes no empty key here, so remove it',
+  ]);
+});
+
+t.test('an embedded resource needs its type', async (t) => {
+  const embedded = {
+    type: 'object',
+    'x-kubernetes-embedded-resource': true,
+    'x-kubernetes-preserve-unknown-fields': true,
+  };
+  t.strictSame(await checkSpec(embedded, { apiVersion: 'v1', kind: 'Pod' }), []);
+  t.strictSame(await checkSpec(embedded, { apiVersion: 'a/b/c' }), [
+    'error spec.apiVersion: invalid value; it must be a version, or a group and a version such as apps/v1',
+    'error spec.kind: required field is missing',
+  ]);
+});
+
+t.test(
+  "a custom resource's metadata is decoded as any other kind's, so no stored object excuses it",
+  async (t) => {
+    const documents = [crd({ v1: text }), withMetadata(widget('a'), { labels: { version: 1 } })];
+    t.strictSame(await check(documents, { operation: 'upgrade' }), [
+      'error metadata.labels.version: expected a string, found an integer; put it in quotes',
+    ]);
+  },
+);
+
+t.test('a CRD may restrict the name', async (t) => {
+  const definition = crd({ v1: text });
+  definition.spec.versions[0].schema.openAPIV3Schema.properties.metadata = objectOf({
+    name: { ...text, maxLength: 3 },
+  });
+  t.strictSame(await check([definition, widget('a'), widget('a', 'v1', 'Widget', 'four')]), [
+    'error metadata.name: invalid value; it must have at most 3 characters',
   ]);
 });
 

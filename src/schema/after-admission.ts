@@ -1,21 +1,23 @@
 import { openKind, servedVersions, type KindDefinition } from './kind.js';
-import type { Schema } from './schema.js';
+import { OBJECT_META, type Schema } from './schema.js';
 import { TYPES } from './types.js';
 
-type Shape = Pick<Schema, 'types' | 'properties' | 'values' | 'items' | 'keepsUnknown'>;
+type Shape = Pick<Schema, 'types' | 'properties' | 'values' | 'items' | 'keepsUnknown'> & { name?: string };
 
 /**
  * Whether a custom kind can lose a field after admission, where the object itself still shows it:
- * under a bare `type: object`, or because the storage version lacks it.
+ * where server-side apply does not refuse it, or because the storage version lacks it.
  */
-export function losesFieldsLate(definition: KindDefinition): boolean {
+export function losesFieldsAfterAdmission(definition: KindDefinition): boolean {
   const kind = openKind(definition, {});
   const storage = kind.storageVersion === undefined ? undefined : kind.schemaOf(kind.storageVersion);
   return servedVersions(kind).some((version) => {
     const { types, properties = [], values, items, keepsUnknown } = kind.schemaOf(version) as Schema;
     const writable = new Map([...properties].filter(isWritable));
     const withoutStatus = { types, properties: writable, values, items, keepsUnknown };
-    return hasBareObject(withoutStatus) || (storage !== undefined && declaresMore(withoutStatus, storage));
+    return (
+      prunesUnseen(withoutStatus, false) || (storage !== undefined && declaresMore(withoutStatus, storage))
+    );
   });
 }
 
@@ -23,12 +25,18 @@ function isWritable([field]: [string, Schema]): boolean {
   return field !== 'status';
 }
 
-function hasBareObject(schema: Shape): boolean {
-  const { types, properties, values, items, keepsUnknown } = schema;
+// Server-side apply refuses an undeclared field itself, except in a bare `type: object` and anywhere
+// below x-kubernetes-preserve-unknown-fields. Pruning starts again at each declared object down there.
+function prunesUnseen(schema: Shape, isBelowUnknown: boolean): boolean {
+  const { name, types, properties, values, items, keepsUnknown } = schema;
+  if (name === OBJECT_META) return isBelowUnknown;
   // `additionalProperties: true`, whose values may be objects with no declared field.
   if (items === schema) return true;
-  if (types === TYPES.object && !properties?.size && values === undefined) return !keepsUnknown;
-  return [...(properties?.values() ?? []), values, items].some((child) => child && hasBareObject(child));
+  const prunes = types === TYPES.object && values === undefined && !keepsUnknown;
+  if (prunes && (isBelowUnknown || !properties?.size)) return true;
+  return [...(properties?.values() ?? []), values, items].some(
+    (child) => child && prunesUnseen(child, isBelowUnknown || (keepsUnknown && child.name === undefined)),
+  );
 }
 
 function declaresMore(own: Shape, storage: Schema): boolean {

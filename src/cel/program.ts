@@ -1,0 +1,182 @@
+import { createRequire } from 'node:module';
+import type * as celJs from '@marcbachmann/cel-js';
+import { NotRunError, STEPS_PER_ERROR, tooCostly, type Budget } from './budget.js';
+import { listFunctions } from './lists.js';
+import { OPERATORS } from './operators.js';
+import { rewrite } from './rewrite.js';
+import { STRINGS } from './strings.js';
+import { TIME } from './time.js';
+import {
+  Failure,
+  lacks,
+  mismatch,
+  Opaque,
+  typeNameOf,
+  type Functions,
+  type Runtime,
+  type Value,
+} from './values.js';
+
+const MAX_LENGTH = 20_000;
+
+/** The library's errors that Go has too. Any other may be a gap in the library. */
+const SHARED_ERRORS = new Set([
+  'no_such_key',
+  'index_out_of_bounds',
+  'division_by_zero',
+  'modulo_by_zero',
+  'numeric_overflow',
+  'optional_value_missing',
+  'bool_conversion_error',
+]);
+
+/** Whether a rule holds; one that fails to evaluate does not. Throws a NotRunError if that is not known. */
+export type Program = (self: Value, budget: Budget) => boolean;
+
+/** What the library gives a macro, which its typings leave out. */
+interface Macro {
+  async: false;
+  typeCheck: (
+    checker: { check: (node: celJs.ASTNode, scope: unknown) => unknown; getType: (name: string) => unknown },
+    macro: Macro,
+    scope: unknown,
+  ) => unknown;
+  evaluate: (
+    evaluator: { run: (node: celJs.ASTNode, scope: unknown) => Value },
+    macro: Macro,
+    scope: unknown,
+  ) => Value;
+}
+
+interface Evaluation extends Runtime {
+  /** Why an error that an operator may have swallowed is not known to be the API server's too. */
+  doubt?: NotRunError;
+  isAbandoned?: boolean;
+}
+
+export function compilingCost(source: string): number {
+  return source.length > MAX_LENGTH ? Infinity : 20_000 + source.length * 100;
+}
+
+/** Never throws: a rule that cannot be compiled gives a program that says so. */
+export function compile(source: string, extensions: Functions = {}): Program {
+  // Loaded on first use: most runs of the CLI meet no rule.
+  const library = createRequire(import.meta.filename)('@marcbachmann/cel-js') as typeof celJs;
+  try {
+    const read = { 'read(any)': (value: Value) => value };
+    return link(library, source, {
+      ...OPERATORS,
+      ...STRINGS,
+      ...listFunctions(),
+      ...TIME,
+      ...read,
+      ...extensions,
+    });
+  } catch (error) {
+    const doubt = error instanceof NotRunError ? error : new NotRunError('fieldgate cannot read it');
+    return () => {
+      throw doubt;
+    };
+  }
+}
+
+function link(
+  { Environment, EvaluationError, Optional }: typeof celJs,
+  source: string,
+  functions: Functions,
+): Program {
+  let evaluation: Evaluation;
+  const note = (error: unknown): void => {
+    if (error instanceof Failure || (error instanceof EvaluationError && SHARED_ERRORS.has(error.code)))
+      return;
+    evaluation.doubt ??=
+      error instanceof NotRunError ? error : new NotRunError('fieldgate cannot evaluate it');
+  };
+
+  const step = ({ args: [node] }: { args: [celJs.ASTNode] }): Macro => ({
+    async: false,
+    typeCheck: (checker, _, scope) => checker.check(node, scope),
+    evaluate: (evaluator, _, scope) => {
+      // A loop carries on after an error, and runs out far sooner without.
+      evaluation.isAbandoned ||= !evaluation.budget.trySpend(1 + (node.end - node.start) / 32);
+      if (evaluation.isAbandoned) return false;
+      try {
+        return evaluator.run(node, scope);
+      } catch (error) {
+        note(error);
+        // The library quotes the whole rule in each error.
+        evaluation.budget.charge(STEPS_PER_ERROR + node.input.length / 4);
+        throw error;
+      }
+    },
+  });
+
+  const call = ({ args }: { args: [{ args: string }, { args: celJs.ASTNode[] }] }): Macro => {
+    const [{ args: name }, { args: nodes }] = args;
+    const invoke = dispatcher(name, functions);
+    // A pattern is compiled once, and kept with the rule.
+    const isConstant = name === 'regex' && nodes[0]?.op === 'value';
+    let constant: Value | undefined;
+    return {
+      async: false,
+      typeCheck: (checker, _, scope) => {
+        for (const node of nodes) checker.check(node, scope);
+        return checker.getType('dyn');
+      },
+      evaluate: (evaluator, _, scope) => {
+        const values = nodes.map((node) => evaluator.run(node, scope));
+        return isConstant ? (constant ??= invoke(values, evaluation)) : invoke(values, evaluation);
+      },
+    };
+  };
+
+  const environment = new Environment({
+    enableOptionalTypes: true,
+    homogeneousAggregateLiterals: false,
+    limits: { maxDepth: 750 },
+  })
+    .registerType('Opaque', Opaque)
+    .registerVariable('self', 'dyn')
+    .registerFunction('step(ast): dyn', step)
+    .registerFunction('call(ast, ast): dyn', call);
+  const run = environment.parse(`step(${rewrite(environment.parse(source).ast)})`);
+  if (!run.check().valid) throw new NotRunError('fieldgate cannot read it');
+
+  const optional: Runtime['optional'] = (value) => Optional.of(value);
+  return (self, budget) => {
+    evaluation = { budget, optional };
+    let result: unknown;
+    try {
+      result = run({ self });
+    } catch (error) {
+      note(error);
+    }
+    if (evaluation.isAbandoned) throw tooCostly();
+    if (result === undefined && evaluation.doubt !== undefined) throw evaluation.doubt;
+    return result === true;
+  };
+}
+
+function dispatcher(name: string, functions: Functions): (args: Value[], runtime: Runtime) => Value {
+  const overloads = Object.keys(functions)
+    .filter((signature) => signature.startsWith(`${name}(`))
+    .map((signature) => ({
+      types: signature
+        .slice(name.length + 1, -1)
+        .split(',')
+        .filter(Boolean),
+      handler: functions[signature] as (...args: (Value | Runtime)[]) => Value,
+    }));
+  return (args, runtime) => {
+    const candidates = overloads.filter(({ types }) => types.length === args.length);
+    if (candidates.length === 0) throw lacks(`the function ${name}`);
+    const overload = candidates.find(({ types }) =>
+      types.every((type, index) => type === 'any' || type === typeNameOf(args[index] as Value)),
+    );
+    if (overload === undefined) throw mismatch(args, name);
+    // Any function may read its text. One that reads a list or builds more than it was given pays for that.
+    for (const arg of args)
+      runtime.budget.spend(typeof arg === 'string' || arg instanceof Uint8Array ? 1 + arg.length / 2 : 1);
+    return overload.handler(...args, runtime);
+  };
+}
