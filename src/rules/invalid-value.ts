@@ -13,7 +13,7 @@ export const invalidValue: Rule = {
   level: 'error',
   summary: 'A value that the API server refuses',
   onValue(report, inspection, path, value, schema) {
-    if (inspection.kind.source !== 'crd') return;
+    if (inspection.kind.source !== 'crd' || schema.name !== undefined) return;
     checkValue(report, validationOf(inspection), path, value, schema, nearestOption);
     checkEmbeddedType(report, path, value, schema);
   },

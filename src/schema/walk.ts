@@ -10,7 +10,7 @@ export interface Visitor {
   undeclared: (path: Path, value: Json) => void;
   /** A value of a type that its schema does not allow. The walk does not enter it. */
   mismatch?: (path: Path, value: Json, schema: Schema) => void;
-  /** Every other map and list that has a schema, and every scalar that has constraints. */
+  /** Every other map and list that has a schema, and every scalar that has constraints or a named type. */
   value?: (path: Path, value: NonNullable<Json>, schema: Schema) => void;
 }
 
@@ -31,7 +31,8 @@ function visit(value: Json, schema: Schema, visitor: Visitor, path: (string | nu
     visitor.mismatch?.(path, value, schema);
     return;
   }
-  if (typeof value === 'object' || schema.constraints !== undefined) visitor.value?.(path, value, schema);
+  const isKnown = schema.constraints !== undefined || schema.name !== undefined;
+  if (typeof value === 'object' || isKnown) visitor.value?.(path, value, schema);
   if (typeof value !== 'object') return;
   if (path.length > MAX_DEPTH) throw tooDeep();
 
