@@ -1,9 +1,10 @@
-import { isObject, stringAt, type Json, type JsonObject } from './json.js';
+import { withoutHelmReports } from './helm-output.js';
+import { isObject, parseJson, stringAt, type Json, type JsonObject } from './json.js';
 import { LimitError } from './limits.js';
 import { toManifest, type Document, type Place, type Unreadable } from './manifest.js';
-import { lineOf, repeatedKeysOf } from './outline.js';
+import { lineOf, mayLackColon, pathsOf, type SourceMap } from './source-map.js';
 import type { Path } from './path.js';
-import { outlineYaml, parseYaml, YamlError, type ParsedYaml } from './yaml.js';
+import { sourceMapOf, parseYaml, YamlError, type ParsedYaml } from './yaml.js';
 
 export interface ReadOptions {
   file?: string;
@@ -11,7 +12,8 @@ export interface ReadOptions {
   maxNodes?: number;
 }
 
-interface Chunk {
+/** One document, unparsed. */
+export interface Chunk {
   text: string;
   firstLine: number;
 }
@@ -19,11 +21,15 @@ interface Chunk {
 const SEPARATOR = '---';
 const PREAMBLE_LINE = /[ \t]*(?:[#%][^\n]*)?(?:\n|$)/y;
 const SOURCE_COMMENT = '# Source: ';
+const JSON_START = /^\s*\{\s*"/;
+const JSON_JOINT = /\}\s*\{/;
+// A string is matched only to pass over it.
+const STRING_OR_JOINT = /"[^"\\]*(?:\\.[^"\\]*)*"?|(\})(?=\s*\{)/g;
 
 /** Reads a YAML or JSON stream one document at a time. A broken document does not hide the others. */
 export function* readDocuments(text: string, options: ReadOptions = {}): Generator<Document> {
   let template = options.template;
-  for (const chunk of splitDocuments(normalise(text))) {
+  for (const chunk of splitDocuments(text)) {
     const preamble = readPreamble(chunk.text);
     // Helm names a file of crds/ once, however many documents it holds.
     template = preamble.template ?? (template?.includes('/crds/') ? template : options.template);
@@ -46,18 +52,34 @@ function normalise(text: string): string {
   return lines.includes('\uFEFF') ? lines.replace(/^\uFEFF/gm, '') : lines;
 }
 
-// Helm splits at any line that starts with the separator, whatever follows it.
-function* splitDocuments(text: string): Generator<Chunk> {
-  let start = text.startsWith(SEPARATOR) ? SEPARATOR.length : 0;
+/** Splits a stream where Helm and kubectl do, and leaves out what Helm prints around manifests. */
+export function* splitDocuments(saved: string): Generator<Chunk> {
+  const text = withoutHelmReports(normalise(saved));
   let firstLine = 1;
+  for (const document of splitJsonStream(text) ?? splitAtSeparators(text)) {
+    yield { text: document, firstLine };
+    for (let at = document.indexOf('\n'); at >= 0; at = document.indexOf('\n', at + 1)) firstLine++;
+  }
+}
+
+// Helm splits at any line that starts with the separator, whatever follows it.
+function* splitAtSeparators(text: string): Generator<string> {
+  let start = text.startsWith(SEPARATOR) ? SEPARATOR.length : 0;
   for (;;) {
     const end = text.indexOf(`\n${SEPARATOR}`, start) + 1;
-    const chunk = text.slice(start, end === 0 ? undefined : end);
-    yield { text: chunk, firstLine };
+    yield text.slice(start, end === 0 ? undefined : end);
     if (end === 0) return;
-    for (let at = chunk.indexOf('\n'); at >= 0; at = chunk.indexOf('\n', at + 1)) firstLine++;
     start = end + SEPARATOR.length;
   }
+}
+
+// jq and `kubectl --output json` print objects one after another, and kubectl reads them.
+function splitJsonStream(text: string): string[] | undefined {
+  if (!JSON_START.test(text) || !JSON_JOINT.test(text) || text.includes(`\n${SEPARATOR}`)) return undefined;
+  const starts = [0];
+  for (const { 1: joint, index } of text.matchAll(STRING_OR_JOINT)) if (joint) starts.push(index + 1);
+  const documents = starts.map((start, at) => text.slice(start, starts[at + 1]));
+  return parseJson(documents[0] ?? '') === undefined ? undefined : documents;
 }
 
 /** Measures the blank lines, comments and directives above a document's content. */
@@ -82,16 +104,16 @@ function unreadable(error: unknown, chunk: Chunk, place: Place): Unreadable {
   return { status: 'unreadable', reason: error.message + advice, place: { ...place, line } };
 }
 
-function* toDocuments({ value, outline }: ParsedYaml, chunk: Chunk, place: Place): Generator<Document> {
-  let known = outline;
-  const locate = (path: Path): number => chunk.firstLine + lineOf((known ??= outlineYaml(chunk.text)), path);
+function* toDocuments({ value, sourceMap }: ParsedYaml, chunk: Chunk, place: Place): Generator<Document> {
+  let known = sourceMap;
+  const whole = (): SourceMap => (known ??= sourceMapOf(chunk.text));
 
-  function* visit(object: Json | undefined, at: Path, own = outline): Generator<Document> {
+  function* visit(object: Json | undefined, at: Path, own = sourceMap): Generator<Document> {
     if (object === undefined || object === null) return;
     if (isObject(object) && isList(object)) {
       for (const [index, item] of (Array.isArray(object.items) ? object.items : []).entries()) {
-        const itemOutline = own?.children?.get('items')?.children?.get(index) ?? { line: 0 };
-        yield* visit(withListType(item, object), [...at, 'items', index], itemOutline);
+        const itemMap = own?.children?.get('items')?.children?.get(index) ?? { line: 0 };
+        yield* visit(withListType(item, object), [...at, 'items', index], itemMap);
       }
       return;
     }
@@ -100,8 +122,12 @@ function* toDocuments({ value, outline }: ParsedYaml, chunk: Chunk, place: Place
       yield notAManifest(object, place);
       return;
     }
-    manifest.locate = (path) => ({ line: locate([...at, ...path]) });
-    if (own !== undefined) manifest.repeatedKeys = repeatedKeysOf(own);
+    manifest.locate = (path) => ({ line: chunk.firstLine + lineOf(whole(), [...at, ...path]) });
+    manifest.mayLackColon = (path) => mayLackColon(whole(), [...at, ...path]);
+    if (own !== undefined) {
+      manifest.repeatedKeys = pathsOf('repeatedKeys', own);
+      manifest.booleanKeys = pathsOf('booleanKeys', own);
+    }
     yield manifest;
   }
   yield* visit(value, []);

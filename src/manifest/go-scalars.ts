@@ -1,4 +1,5 @@
-import { FAILSAFE_SCHEMA, Type } from 'js-yaml';
+import { FAILSAFE_SCHEMA, Type, YAMLException, type Schema } from 'js-yaml';
+import { MERGE_KEY } from './merge-order.js';
 
 const WORDS = new Map<string, boolean | null>([
   ...['y', 'yes', 'true', 'on'].flatMap((word) => spellings(word, true)),
@@ -7,6 +8,7 @@ const WORDS = new Map<string, boolean | null>([
 ]);
 const LONGEST_WORD = 'false'.length;
 
+const BOOLEAN_WORD = /^[yno]/i;
 const DECIMAL = /^[1-9]\d{0,14}$/;
 const INTEGER = /^([-+]?)(0x[\da-f]+|0o?[0-7]+|0b[01]+|[1-9]\d*|0)$/i;
 const FLOAT = /^[-+]?(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?$/i;
@@ -37,14 +39,6 @@ function readPlain(text: string): boolean | number | null | undefined {
   return text.length <= LONGEST_WORD ? WORDS.get(text) : undefined;
 }
 
-const plain = new Type('tag:fieldgate.dev,2027:plain', {
-  kind: 'scalar',
-  resolve: (text: string | null) => text !== null && readPlain(text) !== undefined,
-  construct: readPlain,
-});
-
-const merge = new Type('tag:yaml.org,2002:merge', { kind: 'scalar', resolve: (text) => text === '<<' });
-
 const tagged = ['null', 'bool', 'int', 'float'].map(
   (name) =>
     new Type(`tag:yaml.org,2002:${name}`, {
@@ -55,11 +49,36 @@ const tagged = ['null', 'bool', 'int', 'float'].map(
 
 // Go keeps the content of a node whose tag it does not know.
 const anyOtherTag = (['scalar', 'sequence', 'mapping'] as const).map(
-  (kind) => new Type('', { kind, multi: true }),
+  (kind) => new Type('', { kind, multi: true, construct: (content: unknown) => content ?? '' }),
 );
 
+function goSchema(onSpecialWord: () => void): Schema {
+  const plain = new Type('tag:fieldgate.dev,2027:plain', {
+    kind: 'scalar',
+    resolve: (text: string | null) => text !== null && readPlain(text) !== undefined,
+    construct: (text: string) => {
+      const value = readPlain(text);
+      if (typeof value === 'boolean' && BOOLEAN_WORD.test(text)) onSpecialWord();
+      return value;
+    },
+  });
+  const merge = new Type('tag:yaml.org,2002:merge', {
+    kind: 'scalar',
+    resolve: (text) => text === MERGE_KEY,
+    construct: () => {
+      onSpecialWord();
+      return MERGE_KEY;
+    },
+  });
+  return FAILSAFE_SCHEMA.extend({ implicit: [plain, merge], explicit: [...tagged, ...anyOtherTag] });
+}
+
 /** YAML 1.1 as Helm and kubectl read it: `yes` is a boolean, `0644` is octal, dates and times are strings. */
-export const GO_SCHEMA = FAILSAFE_SCHEMA.extend({
-  implicit: [plain, merge],
-  explicit: [...tagged, ...anyOtherTag],
+export const GO_SCHEMA = goSchema(() => undefined);
+
+export const SPECIAL_WORD = 'a word whose place matters';
+
+/** The same, but it stops at `<<` and at a word such as `y` or `on`. Only a source map shows what those do as keys. */
+export const WARY_SCHEMA = goSchema(() => {
+  throw new YAMLException(SPECIAL_WORD);
 });

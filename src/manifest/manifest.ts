@@ -36,6 +36,10 @@ export interface Manifest {
   /** The events of a Helm hook, where a release record names them. */
   hookEvents?: readonly string[];
   repeatedKeys?: readonly Path[];
+  /** Keys such as `y` or `on`. Each path ends in what YAML made of the key: `true` or `false`. */
+  booleanKeys?: readonly Path[];
+  /** False for a key that was written with a colon of its own. Absent where the text is not at hand. */
+  mayLackColon?: (path: Path) => boolean;
   locate?: (path: Path) => Written | undefined;
 }
 

@@ -1,11 +1,10 @@
 import { load, YAMLException, type LoadOptions } from 'js-yaml';
-import { GO_SCHEMA } from './go-scalars.js';
+import { GO_SCHEMA, SPECIAL_WORD, WARY_SCHEMA } from './go-scalars.js';
+import { mayBeMisread, respell, withoutMarks } from './go-spellings.js';
 import type { Json } from './json.js';
 import { LimitError, MAX_DEPTH, tooDeep } from './limits.js';
-import { MERGE_KEY } from './merge-order.js';
-import { recordOutline, type Outline } from './outline.js';
+import { recordSourceMap, type SourceMap } from './source-map.js';
 
-const MERGE = /<<[ \t]*:/;
 const MAX_ALIAS_GROWTH = 10;
 const MAX_ALIAS_NODES = 1_000_000;
 
@@ -38,14 +37,14 @@ export function explainYamlError(error: YAMLException): YamlError {
 
 export interface ParsedYaml {
   value: Json | undefined;
-  /** Present when a key may be given twice, which only an outline can show. */
-  outline?: Outline;
+  /** Present when a key may be given twice or be a boolean, which only a source map can show. */
+  sourceMap?: SourceMap;
 }
 
 /** Reads one document. Throws a YamlError or a LimitError. */
 export function parseYaml(text: string, maxNodes = Infinity): ParsedYaml {
   try {
-    const parsed = parseKeepingLastKey(text, maxNodes);
+    const parsed = parseWithoutSourceMap(text, maxNodes) ?? parseWithSourceMap(text, maxNodes);
     if (text.includes('&') && text.includes('*')) refuseAliasBomb(parsed.value, text.length);
     return parsed;
   } catch (error) {
@@ -56,27 +55,34 @@ export function parseYaml(text: string, maxNodes = Infinity): ParsedYaml {
   }
 }
 
-export function outlineYaml(text: string): Outline {
-  return parseWithOutline(text).outline;
+export function sourceMapOf(text: string): SourceMap {
+  return parseWithSourceMap(text, Infinity).sourceMap;
 }
 
-function parseWithOutline(text: string): Required<ParsedYaml> {
-  const { listener, outline } = recordOutline();
-  return { value: run(text, Infinity, { json: true, listener }), outline };
-}
-
-// Repeated keys and merges depend on the order of the keys, which only the slower parse sees.
-function parseKeepingLastKey(text: string, maxNodes: number): ParsedYaml {
+/** Gives nothing where the order or spelling of keys matters, which only the slower parse sees. */
+function parseWithoutSourceMap(text: string, maxNodes: number): ParsedYaml | undefined {
+  if (mayBeMisread(text)) return undefined;
   try {
-    const value = run(text, maxNodes, {});
-    // A search for plain text is several times faster, and nearly always enough.
-    if (!text.includes(MERGE_KEY) || !MERGE.test(text)) return { value };
+    return { value: run(text, maxNodes, { schema: WARY_SCHEMA }) };
   } catch (error) {
-    if (!(error instanceof YAMLException) || error.reason !== 'duplicated mapping key') throw error;
-    // The rest of the document has not been held to the limit yet.
-    if (text.length > maxNodes) run(text, maxNodes, { json: true });
+    if (!(error instanceof YAMLException)) throw error;
+    if (error.reason === 'duplicated mapping key' || error.reason === SPECIAL_WORD) return undefined;
+    if (respell(text) !== text) return undefined;
+    throw error;
   }
-  return parseWithOutline(text);
+}
+
+function parseWithSourceMap(written: string, maxNodes: number): Required<ParsedYaml> {
+  const text = respell(written);
+  // A source map takes much memory, so the document is held to the limit first.
+  if (text.length > maxNodes) run(text, maxNodes, { json: true });
+  const { listener: record, sourceMap } = recordSourceMap();
+  const unmarkAndRecord: typeof record = (event, state) => {
+    if (event === 'close' && typeof state.result === 'string') state.result = withoutMarks(state.result);
+    record(event, state);
+  };
+  const listener = text === written ? record : unmarkAndRecord;
+  return { value: run(text, Infinity, { json: true, listener }), sourceMap };
 }
 
 function run(text: string, maxNodes: number, options: LoadOptions): Json | undefined {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
 import { dump } from 'js-yaml';
 import t from 'tap';
@@ -6,6 +7,7 @@ import { parseYaml } from '../../src/manifest/yaml.js';
 import { SEED } from '../support/random.js';
 
 const head = 'apiVersion: v1\nkind: Pod\n';
+const POD = { apiVersion: 'v1', kind: 'Pod' };
 const read = (text, options?) => [...readDocuments(text, options)];
 const outcomes = (text) =>
   read(text).map(
@@ -54,6 +56,56 @@ t.test('scalars are read as Helm and kubectl read them', async (t) => {
   for (const [text, value] of scalars) t.strictSame(parseYaml(`a: ${text}`).value.a, value, text);
 });
 
+t.test('what only Go reads, or reads otherwise, is read as Go does', async (t) => {
+  const cases = [
+    [String.raw`[ "it\'s", "a\\'b", 'c\', d\'e ]`, ["it's", "a\\'b", 'c\\', "d\\'e"]],
+    ['a: |#c\n  x: |#d\nb: >-#c\n  z', { a: 'x: |#d\n', b: 'z' }],
+    ['a:\n  b:\n  |-\n    c:\n    |\n  d: 1', { a: { b: 'c:\n|', d: 1 } }],
+    ['a: [--listen=host:, "b:, c", ::]', { a: ['--listen=host:', 'b:, c', '::'] }],
+    ['{a: 1, b:, "c":}', { a: 1, 'b:': null, c: null }],
+    ['a: !secret', { a: '' }],
+  ];
+  for (const [text, value] of cases) t.strictSame(parseYaml(text).value, value, text);
+});
+
+t.test('JSON objects may follow one another', async (t) => {
+  const pod = JSON.stringify({ apiVersion: 'v1', kind: 'Pod', note: '"}{' });
+  t.strictSame(outcomes(`${pod}${pod}\r\n\r\n${pod.replaceAll(',', ',\n')} ${pod}\n{"a": }}`), [
+    '1 Pod',
+    '1 Pod',
+    '3 Pod',
+    '5 Pod',
+    '6 unreadable: not valid YAML',
+  ]);
+  t.strictSame(outcomes(`{"apiVersion": v1, "kind": Pod, note: '}{'}`), ['1 Pod']);
+});
+
+t.test('what Helm prints around manifests is passed over', async (t) => {
+  const pulled = `Pulled: registry.example.com/web:1.4.0\nDigest: sha256:${'a'.repeat(64)}\n`;
+  const rendered = `---\n# Source: web/templates/pod.yaml\n${head}`;
+  const status = 'NAME: shop\nLAST DEPLOYED: Mon Jan  4 05:21:03 2027\nSTATUS: pending-install\n';
+  const report = `${status}USER-SUPPLIED VALUES:\n{}\n\nHOOKS:\n${rendered}MANIFEST:\n${rendered}\nNOTES:\na: [\n---\n${head}`;
+  const upgrade = `Release "shop" has been upgraded. Happy Helming!\n${report}`;
+  const linesOf = (text) => read(text).map((d) => (isDeepStrictEqual(d.object, POD) ? d.place.line : d));
+  t.strictSame(linesOf(pulled + rendered + pulled + rendered), [5, 11]);
+  t.strictSame(linesOf(report), [10, 15]);
+  t.strictSame(
+    linesOf((pulled + upgrade + upgrade + rendered).replaceAll('\n', '\r\n')),
+    [13, 18, 36, 41, 51],
+  );
+  t.strictSame(outcomes(status), ['1 other: not a Kubernetes object: it has no apiVersion and kind']);
+});
+
+t.test('keys that YAML turns into booleans are found', async (t) => {
+  const keysOf = (text) => read(head + text)[0].booleanKeys ?? [];
+  t.strictSame(keysOf('data: {x: 1, y: 2}\nlist:\n- Off: 1\n  ? yes\n  : 2'), [
+    ['data', 'true'],
+    ['list', 0, 'false'],
+    ['list', 0, 'true'],
+  ]);
+  t.strictSame(keysOf('data: {"y": on, true: no, a: [n]}\ntext: |\n  y: 1'), []);
+});
+
 t.test('a file as people save it reads like a clean one', async (t) => {
   const clean = `${head}---\n${head}`;
   const variants = {
@@ -69,11 +121,10 @@ t.test('a file as people save it reads like a clean one', async (t) => {
       '{\n\t"apiVersion": "v1",\n\t"kind": "List",\n\t"items": [\n\t\t{"apiVersion":"v1","kind":"Pod"},\n\t\t{"apiVersion":"v1","kind":"Pod"}\n\t]\n}',
     'a typed list': 'apiVersion: v1\nkind: PodList\nitems: [{}, {}]',
   };
-  const pod = { apiVersion: 'v1', kind: 'Pod' };
   for (const [name, text] of Object.entries(variants))
     t.strictSame(
       read(text).map((d) => d.object ?? d.reason),
-      [pod, pod],
+      [POD, POD],
       name,
     );
 });
@@ -169,6 +220,8 @@ t.test('any text gives documents, with no exception and no quotation', async (t)
     'a: 1\n',
     'items',
     'List',
+    'y',
+    '\\',
   ];
   const property = fc.property(
     fc.array(fc.constantFrom(...tokens), { maxLength: 30, size: 'max' }),
