@@ -25,11 +25,12 @@ export function toLiveCrd(crd: JsonObject, known: LiveCrd | undefined): LiveCrd 
     return undefined;
   const revision = revisionOf(crd);
   if (known?.revision === revision) return known;
+  const generation = Number(valueAt(crd, 'metadata', 'generation'));
   try {
     return {
       name: stringAt(crd, 'metadata', 'name') ?? '',
       revision,
-      definition: packDefinition(defineCrd(crd)),
+      definition: packDefinition({ ...defineCrd(crd), generation }),
     };
   } catch (error) {
     // Its kind goes unchecked. It must not stop the watch of the others.

@@ -1,6 +1,6 @@
 import { isObject, stringAt, stringsAt, type Json, type JsonObject } from '../manifest/json.js';
 import { MAX_DEPTH, tooDeep } from '../manifest/limits.js';
-import { constraintsOf, type Constraints } from './constraints.js';
+import { constraintsOf, hasStringFormat, type Constraints } from './constraints.js';
 import { TYPES } from './types.js';
 
 const TYPES_BY_NAME = new Map<unknown, number>(Object.entries(TYPES));
@@ -73,7 +73,7 @@ export function compactSchema(
     if (raw.required !== undefined) schema.required = stringsAt(raw, 'required');
     const listKeys = listKeysOf(raw, source);
     if (listKeys !== undefined) schema.listKeys = listKeys;
-    const constraints = source === 'crd' ? constraintsOf(raw, types) : undefined;
+    const constraints = source === 'crd' ? constraintsOf(raw, types) : publishedConstraintsOf(raw, source);
     if (constraints !== undefined) schema.constraints = constraints;
     return schema;
   };
@@ -98,7 +98,7 @@ function typesOf(raw: JsonObject, source: KindSource): number {
   const type = TYPES_BY_NAME.get(raw.type) ?? 0;
   if (type === TYPES.number) return TYPES.integer | TYPES.number;
   // Go reads bytes from a list of numbers too, and CRD validation lets a list pass for any formatted string.
-  const takesList = source === 'crd' ? raw.format !== undefined : raw.format === 'byte';
+  const takesList = source === 'crd' ? hasStringFormat(raw) : raw.format === 'byte';
   return type === TYPES.string && takesList ? TYPES.string | TYPES.array : type;
 }
 
@@ -111,6 +111,13 @@ function isOpaque({ types, properties, values }: CompactSchema, source: KindSour
 // Built-in schemas give Go's zero value as the default of fields that are in fact required.
 function hasDefault({ default: value }: JsonObject, source: KindSource): boolean {
   return source === 'crd' ? value !== undefined : Boolean(value) && typeof value !== 'object';
+}
+
+// Built-in kinds are validated by Go code, of which the schema shows this much. An aggregated API may enforce none of it.
+function publishedConstraintsOf(raw: JsonObject, source: KindSource): Constraints | undefined {
+  if (source !== 'builtin') return undefined;
+  if (Array.isArray(raw.enum)) return { enum: raw.enum };
+  return typeof raw.format === 'string' ? { format: raw.format } : undefined;
 }
 
 function listKeysOf(raw: JsonObject, source: KindSource): string[] | undefined {

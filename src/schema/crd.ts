@@ -1,6 +1,7 @@
 import { arrayAt, isObject, stringAt, valueAt, type Json, type JsonObject } from '../manifest/json.js';
 import { groupKindOf, type Manifest, type TypeName } from '../manifest/manifest.js';
 import { compactSchema } from './compact.js';
+import { withSubresources } from './constraints.js';
 import {
   openKind,
   UnavailableError,
@@ -51,7 +52,8 @@ export function defineCrd(crd: JsonObject): KindDefinition {
   return {
     ...named,
     source: 'crd',
-    plural: stringAt(crd, 'spec', 'names', 'plural'),
+    plural: stringAt(crd, 'spec', 'names', 'plural') ?? '',
+    namespaced: stringAt(crd, 'spec', 'scope') !== 'Cluster',
     storageVersion: converts ? undefined : stringAt(storage, 'name'),
     versions: versions.map((version) => defineVersion(version, isLegacy(crd))),
   };
@@ -70,7 +72,8 @@ function defineVersion(version: Json, neverPruned: boolean): VersionDefinition {
   return {
     name: stringAt(version, 'name') ?? '',
     served: valueAt(version, 'served') !== false,
-    schema: { ...schema, resource: true },
+    hasStatus: isObject(valueAt(version, 'subresources', 'status')),
+    schema: { ...schema, resource: true, constraints: withSubresources(schema.constraints, version) },
   };
 }
 

@@ -1,12 +1,25 @@
 import type { TypeName } from '../manifest/manifest.js';
 import type { CompactSchema, Components, KindSource } from './compact.js';
+import type { Gates } from './gates.js';
 import { linkSchema, type Schema } from './schema.js';
 
 export interface VersionDefinition {
   name: string;
   served: boolean;
+  /** Has the status subresource, so a create or update leaves `status` alone. */
+  hasStatus: boolean;
   /** As JSON text in a packed definition. */
   schema: CompactSchema | string;
+}
+
+/** The API server that serves a built-in kind. */
+export interface Server {
+  /** Such as `1.34`. */
+  version: string;
+  /** Only the gates of `GATED_FIELDS`. */
+  gates: Gates;
+  /** Neither its gates nor its version's defaults are known: a gate that is given as off may be on. */
+  guessed?: boolean;
 }
 
 /** All versions of one kind, as plain data that can cross to a worker thread. */
@@ -14,8 +27,12 @@ export interface KindDefinition {
   group: string;
   kind: string;
   source: KindSource;
-  /** A CRD's resource name. */
-  plural?: string;
+  /** The resource's name. Empty where a CRD or an aggregated API does not give it. */
+  plural: string;
+  namespaced: boolean;
+  /** Of a CRD that a cluster has stored. At 1 its schemas have never changed. */
+  generation?: number;
+  server?: Server;
   /** Set where objects are stored in this version with no conversion but pruning. */
   storageVersion?: string;
   versions: VersionDefinition[];

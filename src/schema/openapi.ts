@@ -1,7 +1,7 @@
-import { arrayAt, entriesAt, stringAt, type Json } from '../manifest/json.js';
+import { arrayAt, entriesAt, stringAt, valueAt, type Json } from '../manifest/json.js';
 import { groupKindOf } from '../manifest/manifest.js';
 import { compactSchema, type Components } from './compact.js';
-import { openKind, type Kind, type KindDefinition } from './kind.js';
+import { openKind, type Kind, type KindDefinition, type Server } from './kind.js';
 import { OBJECT_META } from './schema.js';
 
 /** The kinds of one or more `/openapi/v3` documents, and the components that they share. */
@@ -15,8 +15,12 @@ const BUILTIN_NAME = /^io\.k8s\.(api|apimachinery|apiextensions-apiserver|kube-a
 // These are published as objects with no fields, like an empty struct, yet they hold anything.
 const RAW_JSON = /\.(RawExtension|FieldsV1)$/;
 
+const RESOURCE_PATH =
+  /^\/(?:api|apis\/[^/]+)\/[^/]+(\/namespaces\/\{namespace\})?\/([^/{]+)(?=(?:\/\{name\})?$)/;
+
 /** Adds the document of one API group and version. */
 export function addOpenApi(catalogue: Catalogue, document: Json, group: string, version: string): void {
+  const resources = resourcesOf(document);
   for (const [name, raw] of entriesAt(document, 'components', 'schemas')) {
     const source = BUILTIN_NAME.test(name) ? 'builtin' : 'aggregated';
     const schema = RAW_JSON.test(name) ? { keepsUnknown: true } : compactSchema(raw, { source });
@@ -27,20 +31,54 @@ export function addOpenApi(catalogue: Catalogue, document: Json, group: string, 
         (stringAt(candidate, 'group') ?? '') === group && stringAt(candidate, 'version') === version,
     );
     const kind = stringAt(type, 'kind');
-    const isResource = schema.properties?.some(
+    const hasMetadata = schema.properties?.some(
       ([field, { ref }]) => field === 'metadata' && ref === OBJECT_META,
     );
-    if (kind === undefined || !isResource) continue;
+    if (kind === undefined || !hasMetadata) continue;
 
-    const defined = { name: version, served: true, schema: { ref: name } };
+    const { plural, namespaced, hasStatus } = resources.get(kind) ?? UNLISTED;
+    const defined = { name: version, served: true, hasStatus, schema: { ref: name } };
     const known = catalogue.kinds.find((other) => other.group === group && other.kind === kind);
-    if (known === undefined) catalogue.kinds.push({ group, kind, source, versions: [defined] });
+    if (known === undefined)
+      catalogue.kinds.push({ group, kind, source, plural, namespaced, versions: [defined] });
     else known.versions.push(defined);
   }
 }
 
-export function openCatalogue({ kinds, components }: Catalogue, revision?: string): Map<string, Kind> {
-  return new Map(kinds.map((kind) => [groupKindOf(kind), openKind(kind, components, revision)]));
+interface Resource {
+  plural: string;
+  namespaced: boolean;
+  hasStatus: boolean;
+}
+
+const UNLISTED: Resource = { plural: '', namespaced: false, hasStatus: false };
+
+/** What a document's paths say of each kind. */
+function resourcesOf(document: Json): Map<string | undefined, Resource> {
+  const resources = new Map<string | undefined, Resource>();
+  for (const [path, operations] of entriesAt(document, 'paths')) {
+    const [collection, namespace, plural] = RESOURCE_PATH.exec(path) ?? [];
+    const operation = valueAt(operations, 'post') ?? valueAt(operations, 'get');
+    const kind = stringAt(operation, 'x-kubernetes-group-version-kind', 'kind');
+    // A namespaced kind can also be listed across all namespaces.
+    if (plural === undefined || resources.get(kind)?.namespaced) continue;
+    const hasStatus = valueAt(document, 'paths', `${collection ?? ''}/{name}/status`) !== undefined;
+    resources.set(kind, { plural, namespaced: namespace !== undefined, hasStatus });
+  }
+  return resources;
+}
+
+export function openCatalogue(
+  { kinds, components }: Catalogue,
+  server: Server,
+  revision?: string,
+): Map<string, Kind> {
+  return new Map(
+    kinds.map((kind) => [
+      groupKindOf(kind),
+      openKind(kind.source === 'builtin' ? { ...kind, server } : kind, components, revision),
+    ]),
+  );
 }
 
 export interface OpenApiEntry {

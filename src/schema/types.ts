@@ -7,5 +7,6 @@ export function typeOf(value: NonNullable<Json>): number {
   if (typeof value === 'string') return TYPES.string;
   if (typeof value === 'object') return Array.isArray(value) ? TYPES.array : TYPES.object;
   if (typeof value === 'boolean') return TYPES.boolean;
-  return Number.isInteger(value) ? TYPES.integer : TYPES.number;
+  // Past 64 bits Go reads a float.
+  return Number.isInteger(value) && Math.abs(value) <= 2 ** 63 ? TYPES.integer : TYPES.number;
 }

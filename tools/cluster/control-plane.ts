@@ -24,6 +24,7 @@ export interface ControlPlane {
 /** Starts a real etcd and kube-apiserver on loopback. ClusterIPs are loopback addresses too. */
 export async function startControlPlane(
   kubeVersion = process.env.FIELDGATE_KUBE_VERSION,
+  extraFlags: readonly string[] = [],
 ): Promise<ControlPlane> {
   const apiServerProgram = await findProgram('kube-apiserver', kubeVersion);
   const etcdProgram = await findProgram('etcd');
@@ -52,7 +53,7 @@ export async function startControlPlane(
     );
   };
   const startApiServer = async (): Promise<Running> => {
-    const server = start(apiServerProgram, apiServerArgs(etcdUrl, port), { cwd: folder });
+    const server = start(apiServerProgram, [...apiServerArgs(etcdUrl, port), ...extraFlags], { cwd: folder });
     const answers = async (path: string): Promise<boolean> => (await api('GET', path)).status === 200;
     await until(
       'kube-apiserver',

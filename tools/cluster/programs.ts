@@ -23,6 +23,8 @@ const PACKAGES = {
     versions: ['3.19.0', '4.2.0', '3.9.0'],
     versionArgs: ['version', '--short'],
   },
+  kustomize: { name: 'kustomize', versions: ['5.8.1'], versionArgs: ['version'] },
+  'pre-commit': { name: 'pre-commit', versions: ['4.7.0'], versionArgs: ['--version'] },
   node: { name: 'nodejs', versions: ['24.16.0', '20.20.2'], versionArgs: ['--version'] },
   opa: { name: 'opa', versions: ['1.17.0'], versionArgs: ['version'] },
   actionlint: { name: 'actionlint', versions: ['1.7.12'], versionArgs: ['--version'] },
