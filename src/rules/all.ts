@@ -1,3 +1,4 @@
+import { brokenRule } from './broken-rule.js';
 import { duplicateEntry } from './duplicate-entry.js';
 import { duplicateKey } from './duplicate-key.js';
 import { invalidValue } from './invalid-value.js';
@@ -15,6 +16,7 @@ export const RULES: readonly Rule[] = [
   invalidValue,
   duplicateEntry,
   missingRequired,
+  brokenRule,
   duplicateKey,
   unusedValue,
 ];
