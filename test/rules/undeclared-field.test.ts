@@ -51,9 +51,10 @@ t.test('undeclared means what pruning means', async (t) => {
     'spec.b.c',
   ]);
   const embedded = { type: 'object', 'x-kubernetes-embedded-resource': true, ...KEEP };
-  t.strictSame(await pathsIn(embedded, { kind: 'Pod', any: 1, metadata: { name: 'a', label: {} } }), [
-    'spec.metadata.label',
-  ]);
+  t.strictSame(
+    await pathsIn(embedded, { apiVersion: 'v1', kind: 'Pod', any: 1, metadata: { name: 'a', label: {} } }),
+    ['spec.metadata.label'],
+  );
   t.strictSame(
     await pathsIn(objectOf({ closed }), { b: 1, closed: { b: 1 } }, { preserveUnknownFields: true }),
     [],
