@@ -1,82 +1,232 @@
-import { ANY_KEY, mark, select, union, type Composite, type Meaning } from './value-usage.js';
+// What Go's and Sprig's functions do with the values that they are given.
+import {
+  ANY_KEY,
+  collectionOf,
+  is,
+  isContainer,
+  printed,
+  union,
+  UNKNOWN,
+  type Collection,
+  type Meaning,
+  type Meanings,
+} from './meaning.js';
+import { piecesIn, type Flow } from './value-flow.js';
 
-type Arguments = readonly Meaning[][];
+type Arguments = readonly Meanings[];
 
-// These look at a map without using its keys.
-const TESTS = /^(not|empty|kindIs|kindOf|typeIs|typeIsLike|typeOf|eq|ne|fail)$/;
-// These give back one of their arguments, or a map or list with what the arguments hold.
-const PASSES_ON =
-  /^(and|or|default|coalesce|ternary|required|deepCopy|mustDeepCopy|omit|unset|concat|compact)$/;
-const MERGES = /^(merge|mustMerge|mergeOverwrite|mustMergeOverwrite)$/;
+const MAX_INDENT = 200;
+const VERB = /%[-+#.\d]*[a-zA-Z]/;
 
-/** What a built-in or Sprig function does with the values that it is given. */
-export function applyFunction(name: string, args: Arguments): Meaning[] {
-  const [first = [], ...rest] = args;
-  if (TESTS.test(name)) return [];
-  // The result may be a string that is not known here, so it must not pass for one of the literals.
-  if (PASSES_ON.test(name)) return withoutLiterals(union(args));
-  if (MERGES.test(name)) return store(first, union(rest), args);
-  const literals = args.map(literalOf);
-  if (name === 'print' && !literals.includes(undefined)) return [literals.join('')];
+/** Gives nothing for a function that it does not know, or arguments that it cannot follow. */
+function follow(flow: Flow, name: string, args: Arguments): Meanings | undefined {
+  const [first = [], second = [], third = []] = args;
+  const last = args.at(-1) ?? [];
+  const itemsOf = (lists: Meanings): Meanings => flow.select(lists, ANY_KEY);
+  const read = (from: Meanings, key: Meanings): Meanings => flow.selectComputed(from, key);
   switch (name) {
+    case 'not':
+    case 'empty':
+    case 'len':
+    case 'kindIs':
+    case 'kindOf':
+    case 'typeIs':
+    case 'typeIsLike':
+    case 'typeOf':
+    case 'eq':
+    case 'ne':
+      test(flow, union(args));
+      return [UNKNOWN];
+    case 'fail':
+      return [];
+    case 'and':
+    case 'or':
+    case 'default':
+    case 'coalesce':
+      return union(args);
+    case 'ternary':
+      test(flow, third);
+      return union([first, second]);
+    case 'required':
+      return second;
+    case 'unset':
+      read(first, second);
+      return first;
+    case 'omit':
+    case 'deepCopy':
+      return [collectionOf([], first), ...first.filter((meaning) => typeof meaning === 'string')];
+    case 'merge':
+    case 'mergeOverwrite':
+      flow.merge(first, union(args.slice(1)));
+      return first.length > 0 && first.every(isContainer) ? first : union(args);
+    case 'set':
+      flow.set(first, second, third);
+      return first.length > 0 && first.every(isContainer) ? first : [...first, dict(flow, args.slice(1))];
     case 'index':
     case 'get':
-      return rest.reduce(selectKey, first);
+      return args.slice(1).reduce(read, first);
     case 'hasKey':
-      selectKey(first, rest[0] ?? []);
-      return [];
+      read(first, second);
+      return [UNKNOWN];
     case 'dig':
-      return withoutLiterals(
-        union([args.slice(0, -2).reduce(selectKey, args.at(-1) ?? []), args.at(-2) ?? []]),
-      );
-    case 'dict':
+      return union([args.slice(0, -2).reduce(read, last), args.at(-2) ?? []]);
+    case 'pick':
       return [
-        composite(args.flatMap((key, at) => (at % 2 === 0 ? [[key, args[at + 1] ?? []] as const] : []))),
+        dict(
+          flow,
+          args.slice(1).flatMap((key) => [key, read(first, key)]),
+        ),
       ];
+    case 'pluck':
+      return [listOf(read(union(args.slice(1)), first))];
+    case 'keys':
+      return [listOf(keysOf(flow, union(args)))];
+    case 'values':
+      keysOf(flow, first);
+      return [listOf(itemsOf(first))];
+    case 'dict':
+      return [dict(flow, args)];
     case 'list':
     case 'tuple':
-      return [composite(args.map((item, index) => [[String(index)], item]))];
-    case 'set':
-      return store(first, [composite([[rest[0] ?? [], rest[1] ?? []]])], [first]);
+      return [exactList(args)];
+    case 'first':
+    case 'last':
+      return itemsOf(first);
+    case 'append':
+    case 'prepend':
+      return [listOf(union([itemsOf(first), second]))];
+    case 'concat':
+      return [listOf(itemsOf(union(args)))];
+    case 'rest':
+    case 'initial':
+    case 'reverse':
+    case 'compact':
+    case 'uniq':
+    case 'without':
+    case 'sortAlpha':
+      return [listOf(itemsOf(first))];
+    case 'toYaml':
+    case 'toYamlPretty':
+    case 'toJson':
+    case 'toRawJson':
+    case 'toPrettyJson':
+    case 'toString':
+      return [printed(first)];
+    case 'fromYaml':
+    case 'fromYamlArray':
+    case 'fromJson':
+    case 'fromJsonArray':
+      // Maps that go to text and back many times over come to stand for one another, at a great cost.
+      return flow.isStrained ? undefined : union(first.map((text) => parsed(flow, text)));
+    case 'trim':
+      return flow.literalsOf(first)?.map((text) => text.trim()) ?? [{ ...printed(first), isTrimmed: true }];
+    case 'indent':
+    case 'nindent':
+      return indented(flow.literalsOf(first), second, name === 'nindent');
+    case 'print':
+      return concatenated(flow, args);
+    case 'printf':
+      return formatted(flow, first, args.slice(1));
+    case 'splitList':
+      return split(flow.literalsOf(first), flow.literalsOf(second));
     default:
-      mark(union(args), 'whole');
-      return [];
+      return undefined;
   }
 }
 
-function literalOf(meanings: readonly Meaning[]): string | undefined {
-  const [only] = meanings;
-  return meanings.length === 1 && typeof only === 'string' ? only : undefined;
+export function applyFunction(flow: Flow, name: string, args: Arguments): Meanings {
+  const plain = name.startsWith('must') ? name.charAt(4).toLowerCase() + name.slice(5) : name;
+  return follow(flow, plain, args) ?? derived(flow, union(args));
 }
 
-export function withoutLiterals(meanings: readonly Meaning[]): Meaning[] {
-  return meanings.filter((meaning) => typeof meaning !== 'string');
+export function derived(flow: Flow, from: Meanings, fragments?: string[]): Meanings {
+  flow.use(from);
+  return [{ type: 'derived', from, fragments }];
 }
 
-function selectKey(from: Meaning[], key: Meaning[]): Meaning[] {
-  return select(from, literalOf(key));
+/** A test looks at a map without using its keys, but text is made of all that was printed into it. */
+export function test(flow: Flow, meanings: Meanings): void {
+  flow.use(meanings.filter(is('output')));
 }
 
-function composite(pairs: readonly (readonly [key: Meaning[], value: Meaning[]])[]): Composite {
-  const entries = new Map<string, Meaning[]>();
-  for (const [key, value] of pairs) {
-    const name = literalOf(key) ?? ANY_KEY;
-    entries.set(name, union([entries.get(name) ?? [], value]));
+/** The keys of maps, all of which count from then on. */
+export function keysOf(flow: Flow, maps: Meanings): Meanings {
+  return union(
+    [...flow.withMerged(maps)].map((map): Meanings => {
+      if (!isContainer(map)) return [UNKNOWN];
+      flow.spend(map.entries.size);
+      if (map.type !== 'usage')
+        return [...map.entries.keys()].map((key) => (key === ANY_KEY ? UNKNOWN : key));
+      map.ranged = true;
+      return [UNKNOWN];
+    }),
+  );
+}
+
+function dict(flow: Flow, args: Arguments): Collection {
+  const made = collectionOf([]);
+  for (let at = 0; at < args.length; at += 2) {
+    for (const key of flow.literalsOf(args[at] ?? []) ?? [ANY_KEY]) {
+      const earlier = made.entries.get(key) ?? [];
+      flow.spend(earlier.length);
+      made.entries.set(key, union([earlier, args[at + 1] ?? []]));
+    }
   }
-  return { entries };
+  return made;
 }
 
-// `set` and `merge` change their first argument. Who reads it afterwards is not followed, so all may count.
-function store(target: Meaning[], added: Meaning[], result: Arguments): Meaning[] {
-  for (const meaning of added) {
-    const inner =
-      typeof meaning !== 'string' && 'entries' in meaning ? [...meaning.entries.values()].flat() : [meaning];
-    mark(inner, 'whole');
-  }
-  for (const meaning of target) {
-    if (typeof meaning === 'string' || !('entries' in meaning)) continue;
-    // What was a literal may now be something else.
-    for (const [key, value] of meaning.entries) meaning.entries.set(key, withoutLiterals(value));
-  }
-  return withoutLiterals(union(result));
+function listOf(items: Meanings): Collection {
+  return collectionOf([[ANY_KEY, items]]);
+}
+
+function exactList(items: Arguments): Collection {
+  return { ...collectionOf(items.map((item, index) => [String(index), item])), items };
+}
+
+function split(separators: string[] | undefined, texts: string[] | undefined): Meanings | undefined {
+  const [separator] = separators ?? [];
+  if (separators?.length !== 1 || !separator) return undefined;
+  return texts?.map((text) => exactList(text.split(separator).map((part) => [part])));
+}
+
+/** Text that holds nothing but printed maps gives those maps back. */
+function parsed(flow: Flow, text: Meaning): Meanings {
+  const isBare = (meaning: Meaning): boolean =>
+    is('output')(meaning) &&
+    piecesIn(meaning.pieces).every((piece) => piece.keyword !== 'text' || piece.text.trim() === '');
+  const reached = flow.reach([text], (meaning) =>
+    is('output')(meaning) && isBare(meaning)
+      ? piecesIn(meaning.pieces).flatMap((piece) => (piece.keyword === 'print' ? piece.meanings : []))
+      : [],
+  );
+  const contents = [...reached].filter((meaning) => !isBare(meaning));
+  const others = contents.filter((meaning) => !isContainer(meaning));
+  return [
+    collectionOf([], [...contents.filter(isContainer), ...(others.length > 0 ? derived(flow, others) : [])]),
+  ];
+}
+
+function indented(widths: string[] | undefined, text: Meanings, onNewLine: boolean): Meanings | undefined {
+  const indent = Number(widths?.length === 1 ? widths[0] : NaN);
+  if (!(indent >= 0 && indent <= MAX_INDENT)) return undefined;
+  const lines = { ...printed(text), indent };
+  return onNewLine ? [{ ...lines, pieces: [...printed(['\n']).pieces, ...lines.pieces] }] : [lines];
+}
+
+function concatenated(flow: Flow, parts: Arguments): Meanings {
+  const texts = parts.map((part) => flow.literalsOf(part));
+  const fragments = texts.flatMap((options) => (options?.length === 1 ? options : []));
+  return flow.joined(texts, (options) => options) ?? derived(flow, union(parts), fragments);
+}
+
+function formatted(flow: Flow, format: Meanings, args: Arguments): Meanings | undefined {
+  const [only, ...others] = flow.literalsOf(format) ?? [];
+  const between = only?.split(VERB);
+  // A template that is put together here is followed as it stands, with its verbs for keys.
+  if (others.length > 0 || between?.length !== args.length + 1) return undefined;
+  const result = concatenated(
+    flow,
+    between.flatMap((text, at) => [[text], args[at] ?? ['']]),
+  );
+  return only?.includes('{{') && result.some(is('derived')) ? undefined : result;
 }

@@ -9,34 +9,60 @@ export type Term =
 export interface Pipeline {
   /** The variables that take the result. */
   targets: string[];
+  /** `:=`, and not `=`. */
+  declares: boolean;
   commands: Term[][];
 }
 
-export interface Statement {
+/** A line of a template. */
+export interface Source {
+  template: string;
+  line: number;
+}
+
+export interface Text extends Source {
+  keyword: 'text';
+  text: string;
+}
+
+export interface Action extends Source {
   keyword: 'print' | 'if' | 'with' | 'range';
   pipeline: Pipeline;
   body: Statement[];
   otherwise: Statement[];
 }
 
+export type Statement = Text | Action;
+
 export class TemplateSyntaxError extends Error {}
 
 const TOKEN =
   /\s*(-?\}\}|"(?:[^"\\\n]|\\.)*"|`[^`]*`|'(?:[^'\\\n]|\\.)*'|:=|[=|(,]|\)[.\p{L}\d_]*|\p{L}[\p{L}\d_]*|[^\s"`'=:|(),}]+)/uy;
-const ACTION_START = /\{\{(?:-\s)?\s*(\/\*)?/g;
+const ACTION_START = /\{\{(-\s)?\s*(\/\*)?/g;
 const MAX_NESTING = 200;
 
-function* readActions(source: string): Generator<string[]> {
-  let at = 0;
-  for (;;) {
+/** Gives a template's texts, trimmed as its actions ask, and the tokens of those actions. */
+function* scan(source: string): Generator<[part: string | string[], line: number]> {
+  let line = 1;
+  let lineEnd = source.indexOf('\n');
+  const lineAt = (offset: number): number => {
+    for (; lineEnd >= 0 && lineEnd < offset; line++) lineEnd = source.indexOf('\n', lineEnd + 1);
+    return line;
+  };
+  let trimsStart = false;
+  for (let at = 0; ;) {
     ACTION_START.lastIndex = at;
     const start = ACTION_START.exec(source);
+    const end = start?.index ?? source.length;
+    const rest = trimsStart ? source.slice(at, end).trimStart() : source.slice(at, end);
+    const text = start?.[1] === undefined ? rest : rest.trimEnd();
+    if (text !== '') yield [text, lineAt(end - rest.length)];
     if (start === null) return;
-    at = ACTION_START.lastIndex;
-    if (start[1] !== undefined) {
-      at = source.indexOf('*/', at);
-      if (at < 0) throw new TemplateSyntaxError();
-      continue;
+
+    at = end + start[0].length;
+    if (start[2] !== undefined) {
+      at = source.indexOf('*/', at) + 2;
+      if (at < 2) throw new TemplateSyntaxError();
     }
     const tokens: string[] = [];
     for (;;) {
@@ -44,22 +70,24 @@ function* readActions(source: string): Generator<string[]> {
       const token = TOKEN.exec(source)?.[1];
       if (token === undefined) throw new TemplateSyntaxError();
       at = TOKEN.lastIndex;
-      if (token === '}}' || token === '-}}') break;
+      trimsStart = token === '-}}';
+      if (trimsStart || token === '}}') break;
       tokens.push(token);
     }
-    yield tokens;
+    if (tokens.length > 0) yield [tokens, lineAt(end)];
   }
 }
 
 /** Consumes tokens, which come last first, up to the closing parenthesis or the end. */
 function parsePipeline(tokens: string[], depth = 0): Pipeline {
   if (depth > MAX_NESTING) throw new TemplateSyntaxError();
-  const pipeline: Pipeline = { targets: [], commands: [] };
+  const pipeline: Pipeline = { targets: [], declares: false, commands: [] };
   let command: Term[] = [];
   while (tokens.length > 0 && !tokens.at(-1)?.startsWith(')')) {
     const token = tokens.pop() as string;
     if (token === ':=' || token === '=') {
       pipeline.targets = command.flatMap((term) => (term.type === 'field' ? [term.variable] : []));
+      pipeline.declares = token === ':=';
       command = [];
     } else if (token === '|') {
       pipeline.commands.push(command);
@@ -76,46 +104,58 @@ function parsePipeline(tokens: string[], depth = 0): Pipeline {
 }
 
 function parseTerm(token: string): Term {
-  if (/^["`']/.test(token)) return { type: 'text', text: token.slice(1, -1) };
+  if (token.startsWith('`')) return { type: 'text', text: token.slice(1, -1) };
+  if (/^["']/.test(token)) {
+    const text = token.slice(1, -1).replace(/\\(.)/g, (_, next: string) => (next === 'n' ? '\n' : next));
+    return { type: 'text', text };
+  }
   if (!/^[.$]/.test(token)) return { type: 'word', name: token };
   const [variable, ...fields] = token.split('.');
   return { type: 'field', variable: variable || '.', fields: fields.filter(Boolean) };
 }
 
 /** Returns a template's own statements, and adds those that it defines to `defines`. */
-export function parseTemplate(source: string, defines: Map<string, Statement[][]>): Statement[] {
+export function parseTemplate(
+  template: string,
+  source: string,
+  defines: Map<string, Statement[]>,
+): Statement[] {
   const root: Statement[] = [];
-  const open: { outer: Statement[]; statement?: Statement }[] = [];
+  const open: { outer: Statement[]; action?: Action }[] = [];
   let current = root;
-  const begin = (keyword: Statement['keyword'], tokens: string[]): Statement => {
-    const statement = { keyword, pipeline: parsePipeline(tokens.reverse()), body: [], otherwise: [] };
-    current.push(statement);
-    return statement;
-  };
 
-  for (const tokens of readActions(source)) {
+  for (const [tokens, line] of scan(source)) {
+    if (typeof tokens === 'string') {
+      current.push({ keyword: 'text', template, line, text: tokens });
+      continue;
+    }
+    const begin = (keyword: Action['keyword'], rest: string[]): Action => {
+      const pipeline = parsePipeline(rest.reverse());
+      const action = { keyword, template, line, pipeline, body: [], otherwise: [] };
+      current.push(action);
+      return action;
+    };
     const [first = '', second = ''] = tokens;
     if (open.length > MAX_NESTING) throw new TemplateSyntaxError();
     if (first === 'end') {
       current = open.pop()?.outer ?? root;
     } else if (first === 'else') {
       const block = open.at(-1);
-      if (block?.statement === undefined) throw new TemplateSyntaxError();
-      current = block.statement.otherwise;
+      if (block?.action === undefined) throw new TemplateSyntaxError();
+      current = block.action.otherwise;
       if (second !== 'if' && second !== 'with') continue;
-      block.statement = begin(second, tokens.slice(2));
-      current = block.statement.body;
+      block.action = begin(second, tokens.slice(2));
+      current = block.action.body;
     } else if (first === 'if' || first === 'with' || first === 'range') {
-      const statement = begin(first, tokens.slice(1));
-      open.push({ outer: current, statement });
-      current = statement.body;
+      const action = begin(first, tokens.slice(1));
+      open.push({ outer: current, action });
+      current = action.body;
     } else if (first === 'define' || first === 'block') {
       if (first === 'block') begin('print', ['template', ...tokens.slice(1)]);
       open.push({ outer: current });
       current = [];
-      const name = second.slice(1, -1);
-      defines.set(name, [...(defines.get(name) ?? []), current]);
-    } else {
+      defines.set(second.slice(1, -1), current);
+    } else if (first !== 'break' && first !== 'continue') {
       begin('print', tokens);
     }
   }

@@ -1,32 +1,46 @@
-import { LimitError, MAX_DEPTH } from '../manifest/limits.js';
-import type { Json } from '../manifest/json.js';
-import { textOf, type Release } from './release.js';
-import { applyFunction, withoutLiterals } from './template-functions.js';
+import { valueAt, type Json } from '../manifest/json.js';
+import { LimitError, MIB } from '../manifest/limits.js';
+import type { ChartNode } from './chart-tree.js';
 import {
-  parseTemplate,
-  TemplateSyntaxError,
-  type Pipeline,
-  type Statement,
-  type Term,
-} from './template-syntax.js';
-import { mark, newUsage, select, union, type Meaning, type Usage } from './value-usage.js';
+  childOf,
+  collectionOf,
+  is,
+  newUsage,
+  printed,
+  UNKNOWN,
+  type Collection,
+  type Meaning,
+  type Meanings,
+  type Output,
+  type Usage,
+} from './meaning.js';
+import { textOf } from './release.js';
+import { runTemplate, type Runtime } from './run-template.js';
+import { applyFunction } from './template-functions.js';
+import { parseTemplate, TemplateSyntaxError, type Statement } from './template-syntax.js';
+import { readsValues, tplSources } from './tpl-sources.js';
+import { Flow, partsOf } from './value-flow.js';
 
-type Variables = Map<string, Meaning[]>;
+/** In base64. */
+const MAX_TEMPLATE_BYTES = 8 * MIB;
+const MAX_RECURSION = 2;
 
-const DOCUMENTATION = /(^|\/)(README|UPGRAD|CHANGELOG)[^/]*$/;
-const MAX_STEPS = 500_000;
-const MAX_TEMPLATE_BYTES = 8 * 1024 * 1024;
+export interface Traced {
+  values: Usage;
+  /** What each template may print, under the name that Helm's `# Source:` gives it. */
+  outputs: Map<string, Output>;
+}
 
 /**
- * Follows `.Values` through every branch of a chart's templates, without rendering them.
- * Gives nothing for a chart that it cannot follow.
+ * Follows `.Values` through every branch of the charts' templates, without rendering them.
+ * Gives nothing for charts that it cannot follow.
  */
-export function traceValues(release: Release): Usage | undefined {
-  const templates = release.chart?.templates ?? [];
-  const size = templates.reduce((sum, { data }) => sum + (data?.length ?? 0), 0);
-  if (size === 0 || size > MAX_TEMPLATE_BYTES) return undefined;
+export function traceValues(charts: readonly ChartNode[], config: Json, defaults: Json): Traced | undefined {
+  const templates = charts.flatMap(({ chart }) => chart?.templates ?? []);
+  if (templates.reduce((sum, { data }) => sum + (data?.length ?? 0), 0) > MAX_TEMPLATE_BYTES)
+    return undefined;
   try {
-    return new Trace(release).run();
+    return new Trace(config, defaults).run(charts);
   } catch (error) {
     if (error instanceof TemplateSyntaxError || error instanceof LimitError) return undefined;
     throw error;
@@ -34,172 +48,179 @@ export function traceValues(release: Release): Usage | undefined {
 }
 
 class Trace {
-  readonly #release: Release;
-  readonly #values = newUsage();
-  readonly #root: Meaning[] = [
-    {
-      entries: new Map<string, Meaning[]>([
-        ['Values', [this.#values]],
-        // So that `include (print .Template.BasePath "/a.yaml")` finds the file under its name in the record.
-        ['Template', [{ entries: new Map([['BasePath', ['templates']]]) }]],
-      ]),
-    },
-  ];
-  readonly #defines = new Map<string, Statement[][]>();
-  readonly #running = new Set<Statement[]>();
-  readonly #ranWith = new Map<Statement[], Set<Meaning>>();
-  readonly #tplContexts = new Set<Meaning>();
-  #steps = 0;
-  #depth = 0;
+  readonly #flow = new Flow();
+  readonly #runtime: Runtime = { flow: this.#flow, call: (name, args) => this.#call(name, args), depth: 0 };
+  readonly #values = newUsage([]);
+  readonly #defaults: Json;
+  readonly #tplSources: (of: Meanings) => Set<string>;
+  readonly #defines = new Map<string, Statement[]>();
+  readonly #parsedTexts = new Map<string, Statement[][]>();
+  /** For each template that has run, how many of its runs are under way. */
+  readonly #running = new Map<Statement[], number>();
+  readonly #latest = new Map<Statement[], { context: Meaning; changes: number; output: Output }>();
+  #lacksTemplates = false;
 
-  constructor(release: Release) {
-    this.#release = release;
+  constructor(config: Json, defaults: Json) {
+    this.#defaults = defaults;
+    this.#tplSources = tplSources(this.#flow, [config, defaults]);
   }
 
-  run(): Usage {
-    const { chart, config } = this.#release;
-    const files = (chart?.templates ?? []).map(({ name, data }) => {
-      const file = parseTemplate(textOf(data), this.#defines);
-      this.#defines.set(name, [file]);
-      return file;
-    });
-    for (const file of files) this.#runTemplate(file, this.#root);
+  run(charts: readonly ChartNode[]): Traced {
+    const contexts = new Map<ChartNode | undefined, Collection>();
+    for (const node of charts) contexts.set(node, this.#contextOf(node, contexts.get(node.parent)));
+    const files = charts
+      .flatMap((node) =>
+        (node.chart?.templates ?? []).map(({ name, data }) => ({
+          name: `${node.folder}/${name}`,
+          data,
+          node,
+        })),
+      )
+      .sort((a, b) => inHelmsOrder(a.name, b.name));
+    for (const { name, data } of files)
+      this.#defines.set(name, parseTemplate(name, textOf(data), this.#defines));
 
-    // `tpl` renders text from the values or the chart's files, and which text is not known.
-    if (this.#tplContexts.size === 0) return this.#values;
-    const texts = [
-      ...stringsIn(config),
-      ...stringsIn(chart?.values),
-      ...(chart?.files ?? []).filter(({ name }) => !DOCUMENTATION.test(name)).map(({ data }) => textOf(data)),
-    ];
-    for (const text of texts.filter(
-      (candidate) => candidate.includes('{{') && candidate.includes('Values'),
-    )) {
-      for (const template of this.#parseLeniently(text)) this.#runTemplate(template, [...this.#tplContexts]);
+    const outputs = new Map<string, Output>();
+    for (const { name, node } of files) {
+      if (/\/_[^/]*$/.test(name)) continue;
+      const output = this.#run(this.#defines.get(name) ?? [], [contexts.get(node) as Collection]);
+      this.#flow.use([output]);
+      outputs.set(name, output);
     }
-    return this.#values;
+    if (this.#lacksTemplates || charts.some(({ chart }) => chart === undefined)) {
+      this.#runForOthers([contexts.get(charts[0]) as Collection]);
+    }
+    return { values: this.#values, outputs };
+  }
+
+  #contextOf({ name, chart = {}, folder, section }: ChartNode, parent: Collection | undefined): Collection {
+    const values = section.reduce(childOf, this.#values);
+    const context: Collection = {
+      ...collectionOf([
+        ['Values', [values]],
+        ['Template', [collectionOf([['BasePath', [`${folder}/templates`]]])]],
+        ['Chart', [collectionOf([['Name', [name]]])]],
+        ['Files', [{ type: 'files', chart, prefixes: [''] }]],
+        ['Subcharts', [collectionOf([])]],
+        ['Release', [UNKNOWN]],
+        ['Capabilities', [UNKNOWN]],
+      ]),
+      type: 'context',
+    };
+    if (parent !== undefined) {
+      const flow = this.#flow;
+      flow.set(flow.select([parent], 'Subcharts'), [name], [context]);
+      flow.merge(
+        [childOf(values, 'global')],
+        [childOf(section.slice(0, -1).reduce(childOf, this.#values), 'global')],
+      );
+    }
+    return context;
+  }
+
+  /** A template that is not at hand may render any of the values, and call any template that is. */
+  #runForOthers(context: Meanings): void {
+    const texts = [...this.#tplSources([this.#values])].filter(readsValues);
+    const uncalled = [...this.#defines.values()].filter((body) => !this.#running.has(body));
+    for (const body of [...texts.flatMap((text) => this.#parseText(text)), ...uncalled]) {
+      this.#flow.use([this.#run(body, context)], 'whole', true);
+    }
+  }
+
+  #run(body: Statement[], context: Meanings): Output {
+    const flow = this.#flow;
+    const only = context.length === 1 ? context[0] : undefined;
+    const latest = this.#latest.get(body);
+    if (latest !== undefined && latest.context === only && latest.changes === flow.changes)
+      return latest.output;
+    const running = this.#running.get(body) ?? 0;
+    if (running >= MAX_RECURSION) {
+      // Recursion goes down a structure to any depth.
+      flow.use(context, 'whole', true);
+      return printed([{ type: 'derived', from: context }]);
+    }
+    const { changes } = flow;
+    this.#running.set(body, running + 1);
+    const output = runTemplate(this.#runtime, body, context);
+    this.#running.set(body, running);
+    if (only !== undefined) this.#latest.set(body, { context: only, changes, output });
+    return output;
+  }
+
+  #call(name: string, args: Meanings[]): Meanings {
+    const [first = [], context = []] = args;
+    if (name === 'include' || name === 'template') return this.#include(first, context);
+    if (name !== 'tpl') return applyFunction(this.#flow, name, args);
+    for (const text of this.#tplSources(first)) {
+      for (const body of this.#parseText(text)) this.#flow.use([this.#run(body, context)], 'whole', true);
+    }
+    return [printed(first.map((text) => (typeof text === 'string' && text.includes('{{') ? UNKNOWN : text)))];
+  }
+
+  #include(target: Meanings, context: Meanings): Meanings {
+    const names = this.#flow.literalsOf(target) ?? this.#namesLike(target);
+    const bodies = names.flatMap((name) => {
+      const body = this.#defines.get(name);
+      return body === undefined ? [] : [body];
+    });
+    return bodies.length === 0 ? this.#handOn(context) : bodies.map((body) => this.#run(body, context));
+  }
+
+  #namesLike(target: Meanings): string[] {
+    const patterns = target.map((name) => (is('derived')(name) ? name.fragments : undefined) ?? []);
+    this.#flow.spend(this.#defines.size * (patterns.length + patterns.flat().length));
+    return [...this.#defines]
+      .filter(([, body]) => !this.#running.get(body))
+      .map(([name]) => name)
+      .filter((name) => patterns.some((fragments) => fragments.every((fragment) => name.includes(fragment))));
+  }
+
+  #handOn(context: Meanings): Meanings {
+    const flow = this.#flow;
+    this.#lacksTemplates = true;
+    flow.use(context, 'handedOn', true);
+    const given = [...flow.reach(context, (meaning) => (is('collection')(meaning) ? partsOf(meaning) : []))];
+    const tops = flow.select(given.filter(is('context')), 'Values').filter(is('usage'));
+    for (const top of tops) {
+      top.handedOn = true;
+      // A library's helper may be told the path of a value: `"providedValues" (list "auth.password")`.
+      for (const path of given
+        .filter((meaning) => typeof meaning === 'string')
+        .map((text) => text.split('.'))) {
+        if (valueAt(this.#defaults, ...top.path, ...path) !== undefined) path.reduce(childOf, top);
+      }
+    }
+    return [{ type: 'derived', from: context }];
   }
 
   // A dashboard or an alert rule has braces too. Keep what can be read of it.
-  #parseLeniently(text: string): Statement[][] {
+  #parseText(text: string): Statement[][] {
     const attempt = (source: string): Statement[] | undefined => {
+      this.#flow.spend(1 + (source.length >> 4));
       try {
-        return parseTemplate(source, this.#defines);
+        return parseTemplate('', source, this.#defines);
       } catch (error) {
-        if (error instanceof TemplateSyntaxError) return undefined;
-        throw error;
+        if (!(error instanceof TemplateSyntaxError)) throw error;
+        this.#flow.spend(100);
+        return undefined;
       }
     };
-    const whole = attempt(text);
-    return whole === undefined ? text.split('\n').map((line) => attempt(line) ?? []) : [whole];
-  }
-
-  #runTemplate(body: Statement[], context: Meaning[]): void {
-    const seen = this.#ranWith.get(body);
-    if (seen !== undefined && context.length > 0 && context.every((meaning) => seen.has(meaning))) return;
-    if (this.#running.has(body)) {
-      // Recursion goes down a structure to any depth.
-      mark(context, 'whole');
-      return;
+    let bodies = this.#parsedTexts.get(text);
+    if (bodies === undefined) {
+      const whole = attempt(text);
+      bodies = whole
+        ? [whole]
+        : text
+            .split('\n')
+            .filter(readsValues)
+            .map((line) => attempt(line) ?? []);
+      this.#parsedTexts.set(text, bodies);
     }
-    if (context.length === 1)
-      this.#ranWith.set(body, (seen ?? new Set<Meaning>()).add(context[0] as Meaning));
-    this.#running.add(body);
-    this.#runStatements(body, context, new Map([['$', context]]));
-    this.#running.delete(body);
-  }
-
-  #runStatements(statements: readonly Statement[], dot: Meaning[], variables: Variables): void {
-    if (++this.#depth > MAX_DEPTH) throw new LimitError();
-    for (const { keyword, pipeline, body, otherwise } of statements) {
-      let result = this.#evaluate(pipeline, dot, variables);
-      if (keyword === 'range') result = withoutLiterals(select(result, undefined));
-      for (const target of pipeline.targets) assign(variables, target, result);
-      if (keyword === 'print') {
-        if (pipeline.targets.length === 0) mark(result, 'whole');
-        continue;
-      }
-      this.#runStatements(body, keyword === 'if' ? dot : result, variables);
-      this.#runStatements(otherwise, dot, variables);
-    }
-    this.#depth--;
-  }
-
-  #evaluate({ commands }: Pipeline, dot: Meaning[], variables: Variables): Meaning[] {
-    let piped: Meaning[][] = [];
-    for (const [head, ...terms] of commands) {
-      if (++this.#steps > MAX_STEPS) throw new LimitError();
-      if (head === undefined) continue;
-      const args = [...terms.map((term) => this.#meaningOf(term, dot, variables)), ...piped];
-      if (head.type === 'word') {
-        piped = [this.#call(head.name, args)];
-        continue;
-      }
-      // With arguments this is a method, such as `.Files.Get`.
-      mark(union(args), 'whole');
-      piped = [this.#meaningOf(head, dot, variables)];
-    }
-    return piped[0] ?? [];
-  }
-
-  #meaningOf(term: Term, dot: Meaning[], variables: Variables): Meaning[] {
-    if (term.type === 'text') return [term.text];
-    if (term.type === 'word') return /^\d+$/.test(term.name) ? [term.name] : this.#call(term.name, []);
-    const base =
-      term.type === 'group'
-        ? this.#evaluate(term.pipeline, dot, variables)
-        : term.variable === '.'
-          ? dot
-          : (variables.get(term.variable) ?? []);
-    // `.Values.AsMap` is the same map.
-    return term.fields.reduce((from, field) => (field === 'AsMap' ? from : select(from, field)), base);
-  }
-
-  #call(name: string, args: Meaning[][]): Meaning[] {
-    const [first = [], context = []] = args;
-    if (name === 'tpl') {
-      mark(first, 'whole');
-      for (const meaning of context) this.#tplContexts.add(meaning);
-      for (const text of first.filter((meaning) => typeof meaning === 'string')) {
-        for (const template of this.#parseLeniently(text)) this.#runTemplate(template, context);
-      }
-      return [];
-    }
-    if (name !== 'include' && name !== 'template') return applyFunction(name, args);
-
-    const [target] = first;
-    const bodies = typeof target === 'string' ? this.#defines.get(target) : undefined;
-    if (bodies !== undefined) for (const body of bodies) this.#runTemplate(body, context);
-    else if (typeof target === 'string') this.#handOn(context);
-    // A computed name could be any of them.
-    else this.#runAllDefines(context);
-    return [];
-  }
-
-  #handOn(context: Meaning[]): void {
-    mark(context, 'handedOn');
-    // A library's helpers often render the values that they are given.
-    this.#tplContexts.add(this.#root[0] as Meaning);
-  }
-
-  #runAllDefines(context: Meaning[]): void {
-    for (const body of [...this.#defines.values()].flat()) {
-      if (!this.#running.has(body)) this.#runTemplate(body, context);
-    }
+    return bodies;
   }
 }
 
-// Branches are not told apart, so a variable stands for everything that it was ever given.
-function assign(variables: Variables, name: string, meanings: Meaning[]): void {
-  const earlier = variables.get(name);
-  variables.set(name, earlier === undefined ? meanings : withoutLiterals(union([earlier, meanings])));
-}
-
-function stringsIn(root: Json | undefined): string[] {
-  const reached = [root];
-  for (const value of reached) {
-    if (typeof value === 'object' && value !== null)
-      for (const child of Object.values(value)) reached.push(child);
-  }
-  return reached.filter((value) => typeof value === 'string');
+// It decides which of two definitions counts, and what one template's `set` means to the next.
+function inHelmsOrder(a: string, b: string): number {
+  return b.split('/').length - a.split('/').length || (a < b ? 1 : -1);
 }

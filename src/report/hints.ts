@@ -20,6 +20,12 @@ export function describeHint(hint: Hint): string {
       const others = `${apiVersions.join(' and ')} ${apiVersions.length === 1 ? 'declares' : 'declare'} it`;
       return rename === undefined ? others : `${others}; ${describeHint({ type: 'rename', to: rename })}`;
     }
+    case 'write-as':
+      return `did you mean "${routeOf(hint.to)}"?`;
+    case 'nest':
+      return 'a dot nests keys only in --set; in a file, put each under the one before';
+    case 'unwrap':
+      return 'its keys belong one level up';
     case 'stored-as':
       return `${hint.storageVersion} has "${hint.name}"`;
     case 'apply-crds':

@@ -1,22 +1,12 @@
 import t from 'tap';
-import { readRelease } from '../../src/pipeline/read.js';
-import { describeHint } from '../../src/report/hints.js';
-import { unusedValue } from '../../src/rules/unused-value.js';
-import { releaseOf } from '../../tools/releases.js';
+import { linesOfRelease, chartOf, file } from '../support/charts.js';
 
-const file = (name, text) => ({ name, data: Buffer.from(text).toString('base64') });
+const UNUSED = ': the chart does not use this value';
 
-function unusedIn(template, config, chart = {}) {
-  const paths = [];
-  const templates = [
-    file('templates/a.yaml', `{{ .Values.anchor }}${template}`),
-    file('templates/b.yaml', '{{ .Values.inFile }}'),
-  ];
-  const report = ({ path, hint }) =>
-    paths.push([path.join('.'), hint() && describeHint(hint())].filter(Boolean).join(': '));
-  const { origin } = readRelease(releaseOf('', { config, chart: { templates, ...chart } }), 'install');
-  unusedValue.onSet({ origin, objects: [], reportOnValues: report });
-  return paths;
+async function unusedIn(template, config, chart = {}, more = {}) {
+  const templates = { 'a.yaml': `{{ .Values.label }}${template}`, 'b.yaml': '{{ .Values.inFile }}' };
+  const lines = await linesOfRelease({ config, chart: chartOf('web', templates, chart), ...more });
+  return lines.map((line) => line.replace('warning ', '').replace(UNUSED, ''));
 }
 
 t.test('a value that no template reads is found, through every way of reaching its neighbour', async (t) => {
@@ -26,16 +16,25 @@ t.test('a value that no template reads is found, through every way of reaching i
     '{{ with.Values.image }}{{ .tag }}{{ end }}',
     '{{ $image := .Values.image | default dict }}{{ if $image }}{{ $image.tag }}{{ end }}',
     '{{ range list 1 }}{{ ($.Values.image).tag }}{{ end }}',
-    '{{ index .Values "image" "tag" }}{{/* .Values.image.tga }} */}}',
+    '{{ index .Values "image" "tag" }}{{/* .Values.image.old }} */}}',
     '{{ dig "image" "tag" "}}" .Values.AsMap }}',
     '{{ if false }}{{ else if hasKey .Values.image "tag" }}{{ end }}',
     '{{ define "x" }}{{ .it.tag }}{{ end }}{{ include "x" (dict "it" .Values.image) }}',
     '{{ define "x" }}{{ toYaml . }}{{ end }}{{ include (print $.Template.BasePath "/b.yaml") . }}{{ .Values.image.tag }}',
+    '{{ $_ := set . "mode" "tag" }}{{ index .Values.image .mode }}',
+    '{{ range list "ag" "ip" }}{{ get $.Values.image (printf "t%s" .) }}{{ end }}',
+    '{{ $at := .Values }}{{ range splitList "." "image.tag" }}{{ $at = index $at . }}{{ end }}{{ $at }}',
+    '{{ $_ := set $ "Values" (mergeOverwrite .Values.defaults $.Values) }}{{ .Values.image.tag }}',
+    '{{ $all := dict }}{{ $_ := merge $all (deepCopy .Values) }}{{ $all.image.tag }}',
+    '{{ define "x" }} {{ toYaml .Values }} {{ end }}{{ (include "x" . | fromYaml).image.tag }}',
+    '{{ toYaml (pick .Values.image "tag") }}',
+    '{{ define "web.tag" }}{{ .tag }}{{ end }}{{ define "x" }}{{ . }}{{ end }}{{ include (printf "web.%s" .Values.label) .Values.image }}',
+    '{{ (index .Values .Values.label).tag }}{{ .Values.image.name }}',
   ];
   for (const template of templates) {
     t.strictSame(
-      unusedIn(template, { image: { tag: 'a', tga: 'a' }, gone: 1 }),
-      ['image.tga: did you mean "tag"?', 'gone'],
+      await unusedIn(template, { image: { tag: 'a', old: 'b' }, gone: 1 }),
+      ['image.old', 'gone'],
       template,
     );
   }
@@ -46,46 +45,204 @@ t.test('a map that is taken whole, ranged over or indexed by a computed key may 
     '{{ toYaml .Values.map }}',
     '{{ with .Values.map }}{{ . | toJson }}{{ end }}',
     '{{ range $key, $value := .Values.map }}{{ end }}',
-    '{{ index .Values.map .Values.anchor }}',
-    '{{ index .Values.map (.Values.anchor | default "a") }}',
-    '{{ $key := "a" }}{{ if true }}{{ $key = .Values.anchor }}{{ end }}{{ get .Values.map $key }}',
+    '{{ keys .Values.map }}',
+    '{{ index .Values.map .Values.label }}',
+    '{{ index .Values.map (.Values.label | default "a") }}',
+    '{{ $key := "a" }}{{ if true }}{{ $key = .Values.label }}{{ end }}{{ get .Values.map $key }}',
     '{{ $all := dict }}{{ $_ := merge $all .Values.map }}{{ toYaml $all }}',
     '{{ $all := dict }}{{ $_ := set $all "a" .Values.map }}{{ toYaml $all }}',
+    '{{ $all := list }}{{ range until 2 }}{{ toYaml $all }}{{ $all = append $all $.Values.map }}{{ end }}',
+    '{{ $at := .Values }}{{ range splitList "." .Values.label }}{{ $at = index $at . }}{{ end }}',
     '{{ range list .Values.map }}{{ toYaml . }}{{ end }}',
-    '{{ include "library.render" (dict "value" .Values.map) }}',
-    '{{ define "x" }}{{ include "x" .next }}{{ end }}{{ include "x" (dict "next" .Values.map) }}',
+    '{{ define "x" }}{{ range . }}{{ include "x" . }}{{ end }}{{ end }}{{ include "x" (list (list (list .Values.map))) }}',
+    '{{ define "x" }}a: {{ toYaml . }}{{ end }}{{ if (include "x" .Values.map | fromYaml).a }}{{ end }}',
+    '{{ if eq (toYaml .Values.map) "" }}{{ end }}',
+    '{{ toYaml .Values.map | sha256sum }}',
+    '{{ tpl (printf "{{ .Values.map.%s }}" .Values.label) . }}',
+  ];
+  for (const template of templates) {
+    const lines = await unusedIn(`{{ .Values.map.known }}${template}`, { map: { other: { any: 1 } } });
+    t.strictSame(lines, [], template);
+  }
+});
+
+t.test('the items of a list, and the entries of a map, are followed too', async (t) => {
+  const template =
+    '{{ range .Values.hosts }}{{ .host }}{{ end }}{{ range .Values.ports }}{{ .port }}{{ end }}';
+  t.strictSame(
+    await unusedIn(template, { hosts: [{ host: 'a' }, { hots: 'b' }], ports: { web: { prot: 80 } } }),
+    ['hosts[1].hots; did you mean "host"?', 'ports.web.prot; did you mean "port"?'],
+  );
+});
+
+t.test('tpl gives a use to what its text reads, and to nothing else', async (t) => {
+  const text = '{{ .Values.a }}';
+  t.strictSame(await unusedIn('{{ tpl .Values.text . }}', { text, a: 1 }), []);
+  t.strictSame(await unusedIn('{{ tpl (toYaml .Values.env | upper) . }}', { env: [{ text }], a: 1 }), []);
+  t.strictSame(await unusedIn('{{ tpl (.Files.Get "f") . }}', { a: 1 }, { files: [file('f', text)] }), []);
+  t.strictSame(await unusedIn('{{ tpl .Values.label . }}{{ .Values.text }}', { text, a: 1 }), ['a']);
+});
+
+t.test('a default gives no use, so --reuse-values hides nothing', async (t) => {
+  const config = {
+    lable: 'a',
+    resources: { cpu: 1 },
+    metrics: { enabled: false, prot: 1 },
+    global: { zoen: 'b' },
+  };
+  const template =
+    '{{ if .Values.metrics.enabled }}{{ .Values.metrics.port }}{{ end }}{{ .Values.global.zone }}';
+  t.strictSame(await unusedIn(template, config, { values: config }, { version: 2 }), [
+    'lable; did you mean "label"?',
+    'resources',
+    'metrics.prot; did you mean "port"?',
+    'global.zoen; did you mean "zone"?',
+  ]);
+  t.strictSame(await unusedIn('', { removed: null, empty: {} }, { values: { removed: 1, empty: {} } }), []);
+});
+
+t.test('a dotted, misplaced or wrapped key is told where it belongs', async (t) => {
+  const template = '{{ .Values.web.replicaCount }}{{ .Values.web.image.tag }}{{ .Values.agent.hostNetwork }}';
+  const config = {
+    'web.replicaCount': 1,
+    image: { tag: 'a' },
+    hostNetwork: { enabled: false },
+    web: { replicas: 2 },
+    shop: { label: 'b' },
+  };
+  t.strictSame(await unusedIn(template, config), [
+    'web.replicaCount; a dot nests keys only in --set; in a file, put each under the one before',
+    'image; did you mean "web.image"?',
+    'hostNetwork; did you mean "agent.hostNetwork"?',
+    'web.replicas; did you mean "replicaCount"?',
+    'shop; its keys belong one level up',
+  ]);
+});
+
+t.test('a key that only holds an anchor is no finding', async (t) => {
+  const template = '{{ toYaml .Values.web }}';
+  const web = { ranges: ['192.0.2.0/24'], host: 'shop.example.com', cpu: 1, memory: '1Gi', debug: true };
+  const holders = { trusted: web.ranges, domain: web.host, sizes: { cpu: 1, memory: '2Gi' }, 'x-spare': 5 };
+  t.strictSame(await unusedIn(template, { ...holders, web, verbose: true, lable: web.host }), [
+    'verbose',
+    'lable; did you mean "label"?',
+  ]);
+  t.strictSame(
+    await unusedIn(
+      template,
+      { trusted: web.ranges, domain: web.host, web },
+      {},
+      { anchorHolders: [['trusted']] },
+    ),
+    ['domain'],
+    'where the file itself tells',
+  );
+});
+
+t.test('in a map that is taken whole, a slip is found only if it did not reach the manifests', async (t) => {
+  const template = '{{ if .Values.on }}{{ toYaml .Values.probe }}{{ end }}';
+  const chart = { values: { probe: { period: 1, host1: 'a' } } };
+  const config = { probe: { perod: 2, host2: 'b' } };
+  t.strictSame(await unusedIn(template, config, chart), ['probe.perod; did you mean "period"?']);
+  t.strictSame(await unusedIn(template, config, chart, { manifest: '# perod: 2' }), []);
+  t.strictSame(await unusedIn(template, config, chart, { manifest: `# a: ${btoa('perod: 2')}` }), []);
+});
+
+t.test('a record shows of a subchart only its switch and its defaults', async (t) => {
+  const metadata = { name: 'web', dependencies: [{ name: 'cache', condition: 'useCache' }] };
+  const values = { cache: { replicaCount: 1, global: {} }, global: { zone: '' } };
+  const config = {
+    useCache: true,
+    tags: { back: true },
+    cache: { replicaCont: 2, undeclared: 1 },
+    global: { zoen: 'a', other: 1 },
+    replicaCount: 4,
+  };
+  const expected = [
+    'cache.replicaCont; did you mean "replicaCount"?',
+    'global.zoen; did you mean "zone"?',
+    'replicaCount; did you mean "cache.replicaCount"?',
+    'passed over cache',
+    'passed over global',
+  ];
+  t.strictSame(await unusedIn('', config, { metadata, values, templates: [] }), expected);
+  const reused = {
+    ...config,
+    cache: { ...values.cache, ...config.cache },
+    global: { zone: '', ...config.global },
+  };
+  t.strictSame(await unusedIn('', config, { metadata, values: reused }, { version: 2 }), expected, 'reused');
+});
+
+t.test('a subchart that is switched off is known by the lock, or else by its switch', async (t) => {
+  const config = { cache: { enabled: false, size: 1 } };
+  t.strictSame(await unusedIn('', config), ['passed over cache']);
+  t.strictSame(await unusedIn('', config, { lock: { dependencies: [{ name: 'cache' }] } }), [
+    'passed over cache',
+  ]);
+  const dependencies = [{ name: 'queue' }];
+  t.strictSame(await unusedIn('', config, { metadata: { dependencies }, lock: { dependencies } }), ['cache']);
+  t.strictSame(await unusedIn('', { useCache: false }, { values: { useCache: true } }), [
+    'passed over useCache',
+  ]);
+});
+
+t.test('beside a library chart that is not at hand', async (t) => {
+  const template =
+    '{{ include "lib.name" . }}{{ include "lib.image" .Values.image }}{{ .Values.replicaCount }}';
+  const config = { nameOverride: 'a', replicas: 2, image: { tga: 'b', digest: 'c' }, old: 1 };
+  const slips = ['replicas; did you mean "replicaCount"?', 'image.tga; did you mean "tag"?'];
+  const values = { image: { tag: '' } };
+  t.strictSame(await unusedIn(template, config, { values }), [
+    ...slips,
+    'passed over image',
+    'passed over old',
+  ]);
+
+  const own = Object.fromEntries(Array.from({ length: 20 }, (_, at) => [`own${at}`, 1]));
+  const reads = Object.keys(own).map((key) => `{{ .Values.${key} }}`);
+  t.strictSame(
+    await unusedIn(template + reads.join(''), config, { values: { ...values, ...own } }),
+    [...slips, 'old', 'passed over image'],
+    'a chart that reads its values itself',
+  );
+});
+
+t.test('with the charts at hand, subcharts and libraries are followed', async (t) => {
+  const library = chartOf('lib', { '_a.tpl': '{{ define "lib.name" }}{{ .Values.short }}{{ end }}' });
+  const cache = chartOf('redis', { 'a.yaml': '{{ .Values.size }}{{ .Values.global.zone }}' });
+  const chart = {
+    metadata: { name: 'web', dependencies: [{ name: 'redis', alias: 'cache', condition: 'cache.enabled' }] },
+    subcharts: [library, cache],
+    values: { short: '', spare: 1, cache: { size: 1, old: 1 } },
+  };
+  const config = {
+    short: 'a',
+    long: 'b',
+    cache: { enabled: false, size: 2, mode: 1 },
+    global: { zone: 'c', x: 1 },
+  };
+  const expected = ['long', 'cache.mode', 'global.x'];
+  t.strictSame(await unusedIn('{{ include "lib.name" . }}', config, chart), expected);
+  t.strictSame(await unusedIn('{{ include "lib.name" . }}', config, chart, { forAuthor: true }), [
+    ...expected,
+    'spare: no template reads this default',
+    'cache.old: no template reads this default',
+  ]);
+});
+
+t.test('a chart that cannot be followed is passed over, and says so', async (t) => {
+  const doubling = Array.from(
+    { length: 40 },
+    (_, at) => `{{ define "d${at}" }}${`{{ include "d${at + 1}" (dict "a" .) }}`.repeat(2)}{{ end }}`,
+  );
+  const templates = [
     '{{ toYaml .Values }}',
     '{{ "unclosed }}',
+    `{{ ${'('.repeat(5000)} }}`,
+    `${doubling.join('')}{{ include "d0" . }}`,
   ];
-  for (const template of templates)
-    t.strictSame(
-      unusedIn(`{{ .Values.map.known }}${template}`, { map: { other: { any: 1 } } }),
-      [],
-      template,
-    );
-});
-
-t.test('defaults, the schema, tpl, global and subcharts all give a value its use', async (t) => {
-  t.strictSame(unusedIn('', { a: 1 }, { values: { a: 0 } }), []);
-  t.strictSame(unusedIn('', { a: 1 }, { schema: btoa('{"properties":{"a":{}}}') }), []);
-  t.strictSame(unusedIn('{{ tpl .Values.text . }}', { text: '{{ .Values.a }}', a: 1 }), []);
-  t.strictSame(
-    unusedIn('{{ tpl (.Files.Get "f") . }}', { a: 1 }, { files: [file('f', '{{ .Values.a }}')] }),
-    [],
-  );
-  const metadata = { dependencies: [{ name: 'redis', alias: 'cache', condition: 'useCache' }] };
-  t.strictSame(
-    unusedIn(
-      '',
-      { global: { a: 1 }, cache: { a: 1 }, useCache: true, disabled: { enabled: false }, removed: null },
-      { metadata },
-    ),
-    [],
-  );
-});
-
-t.test('beside a library chart, only a likely misspelling is found', async (t) => {
-  t.strictSame(unusedIn('{{ include "library.name" . }}', { nameOverride: 'a', anchr: 1 }), [
-    'anchr: did you mean "anchor"?',
-  ]);
+  for (const template of templates) {
+    t.strictSame(await unusedIn(template, { gone: 1 }), ['passed over '], template.slice(0, 30));
+  }
 });

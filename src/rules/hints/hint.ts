@@ -9,4 +9,7 @@ export type Hint =
   | { type: 'move'; from: Path; to: Path; shared: number }
   | { type: 'other-version'; apiVersions: readonly string[]; rename: string | undefined }
   | { type: 'stored-as'; storageVersion: string; name: string }
+  /** A field or value that stands for this one, in another place. */
+  | { type: 'write-as'; to: Path }
+  | { type: 'nest' | 'unwrap' }
   | { type: 'apply-crds' | 'quote' | 'unquote' | 'make-list' | 'remove-item' | 'space-after-colon' };

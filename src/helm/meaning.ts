@@ -1,0 +1,103 @@
+// What an expression of a template may stand for, whichever branches are taken.
+import type { Chart } from './release.js';
+import type { Source, Text } from './template-syntax.js';
+
+/** An expression stands for any of a list of these. A string is a literal, and an empty list is nil. */
+export type Meaning = string | Usage | Collection | Output | Derived | Files;
+export type Meanings = readonly Meaning[];
+
+interface Container {
+  /** What templates have put in it. Under ANY_KEY, what stands at a key or index that is not known. */
+  entries: Map<string, Meanings>;
+  /** The maps that were merged into it. */
+  merged: Meanings;
+}
+
+/** One of the release's values, and how the templates use it. */
+export interface Usage extends Container {
+  type: 'usage';
+  /** ANY_KEY stands for every key or item. */
+  path: readonly string[];
+  children: Map<string, Usage>;
+  /** Printed, so that every key below it counts. */
+  whole: boolean;
+  /** Ranged over, so that each of its own keys counts. */
+  ranged: boolean;
+  /** Given to a template that is not at hand, such as a library chart's, which may read below it. */
+  handedOn: boolean;
+}
+
+/** A map or list that a template made, or the context that Helm gives to a chart's templates. */
+export interface Collection extends Container {
+  type: 'collection' | 'context';
+  /** The items of a list whose length is known. */
+  items?: readonly Meanings[];
+}
+
+/** Text that is not printed yet. What it holds is used only once it is, as `fromYaml` may take it apart again. */
+export interface Output {
+  type: 'output';
+  pieces: readonly Piece[];
+  /** The spaces that go before each of its lines. */
+  indent: number;
+  /** The white space at its start is left out. */
+  isTrimmed?: boolean;
+}
+
+export type Piece =
+  | Text
+  | { keyword: 'print'; meanings: Meanings; source?: Source }
+  | { keyword: 'choice'; branches: readonly (readonly Piece[])[] };
+
+/** The result of a function that is not followed. */
+export interface Derived {
+  type: 'derived';
+  from: Meanings;
+  /** Parts that the result is known to hold, if it is a string. */
+  fragments?: readonly string[];
+}
+
+/** Those of a chart's files whose names start with one of the prefixes. */
+export interface Files {
+  type: 'files';
+  chart: Chart;
+  prefixes: readonly string[];
+}
+
+export const ANY_KEY = '\0';
+
+export const UNKNOWN: Derived = { type: 'derived', from: [] };
+
+export function newUsage(path: readonly string[]): Usage {
+  const use = { whole: false, ranged: false, handedOn: false };
+  return { type: 'usage', path, children: new Map(), entries: new Map(), merged: [], ...use };
+}
+
+export function childOf(usage: Usage, key: string): Usage {
+  let child = usage.children.get(key);
+  if (child === undefined) usage.children.set(key, (child = newUsage([...usage.path, key])));
+  return child;
+}
+
+export function collectionOf(entries: Iterable<[string, Meanings]>, merged: Meanings = []): Collection {
+  return { type: 'collection', entries: new Map(entries), merged };
+}
+
+export function printed(meanings: Meanings): Output {
+  return { type: 'output', pieces: [{ keyword: 'print', meanings }], indent: 0 };
+}
+
+export function isContainer(meaning: Meaning): meaning is Usage | Collection {
+  return typeof meaning !== 'string' && 'entries' in meaning;
+}
+
+export function is<T extends Exclude<Meaning, string>['type']>(
+  type: T,
+): (meaning: Meaning) => meaning is Exclude<Meaning, string> & { type: T } {
+  return (meaning): meaning is Exclude<Meaning, string> & { type: T } =>
+    typeof meaning !== 'string' && meaning.type === type;
+}
+
+export function union(lists: readonly Meanings[]): Meanings {
+  return lists.length === 1 ? (lists[0] as Meanings) : [...new Set(lists.flat())];
+}

@@ -1,0 +1,142 @@
+// Runs a template through all of its branches at once.
+import { LimitError, MAX_DEPTH } from '../manifest/limits.js';
+import { ANY_KEY, is, isContainer, union, type Meanings, type Output, type Piece } from './meaning.js';
+import { derived, keysOf, test } from './template-functions.js';
+import type { Action, Pipeline, Statement, Term } from './template-syntax.js';
+import type { Flow } from './value-flow.js';
+import { assign, blockIn, lookUp, type Variables } from './variables.js';
+
+const MAX_UNROLLED_ITEMS = 16;
+
+export interface Runtime {
+  flow: Flow;
+  call: (name: string, args: Meanings[]) => Meanings;
+  /** How deep the blocks, parentheses and templates under way are nested. */
+  depth: number;
+}
+
+export function runTemplate(runtime: Runtime, body: readonly Statement[], context: Meanings): Output {
+  const variables = { own: new Map([['$', context]]) };
+  return { type: 'output', pieces: runBlock(runtime, body, context, variables), indent: 0 };
+}
+
+function runBlock(
+  runtime: Runtime,
+  statements: readonly Statement[],
+  dot: Meanings,
+  variables: Variables,
+): Piece[] {
+  if (++runtime.depth > MAX_DEPTH) throw new LimitError();
+  runtime.flow.spend(statements.length);
+  const pieces: Piece[] = [];
+  for (const statement of statements) {
+    if (statement.keyword === 'text') {
+      pieces.push(statement);
+      continue;
+    }
+    const { keyword, pipeline, body, otherwise } = statement;
+    const result = evaluate(runtime, pipeline, dot, variables);
+    if (keyword === 'print') {
+      if (pipeline.targets.length === 0) pieces.push({ keyword, meanings: result, source: statement });
+      bind(runtime, variables, pipeline, [result]);
+      continue;
+    }
+    test(runtime.flow, result);
+    const block = blockIn(variables, false);
+    if (keyword !== 'range') bind(runtime, block, pipeline, [result]);
+    const taken =
+      keyword === 'range'
+        ? runRange(runtime, statement, result, block)
+        : runBlock(runtime, body, keyword === 'if' ? dot : result, blockIn(block, true));
+    pieces.push({
+      keyword: 'choice',
+      branches: [taken, runBlock(runtime, otherwise, dot, blockIn(block, true))],
+    });
+  }
+  runtime.depth--;
+  return pieces;
+}
+
+function bind(
+  { flow }: Runtime,
+  variables: Variables,
+  { targets, declares }: Pipeline,
+  results: Meanings[],
+): void {
+  for (const [at, target] of targets.entries()) {
+    const result = results.at(at - targets.length) ?? [];
+    if (declares) {
+      variables.own.set(target, result);
+    } else {
+      flow.spend(lookUp(variables, target).length + result.length);
+      assign(variables, target, result);
+    }
+  }
+}
+
+function runRange(runtime: Runtime, { pipeline, body }: Action, over: Meanings, outer: Variables): Piece[] {
+  const { flow } = runtime;
+  const turn = (key: Meanings, item: Meanings, block: Variables): Piece[] => {
+    bind(runtime, block, pipeline, [key, item]);
+    return runBlock(runtime, body, item, block);
+  };
+  const lists = over.filter(is('collection')).flatMap(({ items }) => (items === undefined ? [] : [items]));
+  const [items] = lists;
+  if (over.length === 1 && items !== undefined && items.length <= MAX_UNROLLED_ITEMS) {
+    return items.flatMap((item, index) => turn([String(index)], item, blockIn(outer, false)));
+  }
+
+  const [key, item] = [keysOf(flow, over), flow.select(over, ANY_KEY)];
+  const first = { ...blockIn(outer, true), gained: [] as Meanings[] };
+  const pieces = turn(key, item, first);
+  if (!first.gained.flat().some(isContainer)) return pieces;
+  const second = { ...blockIn(outer, true), gained: [] as Meanings[] };
+  const later = turn(key, item, second);
+  // A loop that still reaches new values goes down a path of any length.
+  flow.use(union(second.gained).filter(is('usage')));
+  return later;
+}
+
+function evaluate(runtime: Runtime, { commands }: Pipeline, dot: Meanings, variables: Variables): Meanings {
+  if (++runtime.depth > MAX_DEPTH) throw new LimitError();
+  let piped: Meanings | undefined;
+  for (const [head, ...terms] of commands) {
+    if (head === undefined) continue;
+    const args = terms.map((term) => meaningOf(runtime, term, dot, variables));
+    if (piped !== undefined) args.push(piped);
+    runtime.flow.spend(args.reduce((sum, arg) => sum + arg.length + 1, 1));
+    if (args.length === 0) piped = meaningOf(runtime, head, dot, variables);
+    else if (head.type === 'word') piped = runtime.call(head.name, args);
+    else if (head.type !== 'text') {
+      const receiver = meaningOf(runtime, { ...head, fields: head.fields.slice(0, -1) }, dot, variables);
+      piped = callMethod(runtime.flow, receiver, args);
+    }
+  }
+  runtime.depth--;
+  return piped ?? [];
+}
+
+/** Such as `.Files.Get`, or `.Capabilities.APIVersions.Has`. */
+function callMethod(flow: Flow, receiver: Meanings, args: Meanings[]): Meanings {
+  const files = receiver.filter(is('files'));
+  if (files.length === 0) return derived(flow, union([receiver, ...args]));
+  const prefixes = flow.literalsOf(args[0] ?? [])?.map((pattern) => pattern.replace(/[*?[{].*/s, ''));
+  return files.map((all) => ({ ...all, prefixes: prefixes ?? all.prefixes }));
+}
+
+function meaningOf(runtime: Runtime, term: Term, dot: Meanings, variables: Variables): Meanings {
+  if (term.type === 'text') return [term.text];
+  if (term.type === 'word') return /^\d+$/.test(term.name) ? [term.name] : runtime.call(term.name, []);
+  let meanings = dot;
+  if (term.type === 'group') {
+    meanings = evaluate(runtime, term.pipeline, dot, variables);
+    bind(runtime, variables, term.pipeline, [meanings]);
+  } else if (term.variable !== '.') {
+    meanings = lookUp(variables, term.variable);
+  }
+  for (const field of term.fields) {
+    // `.Values.AsMap` is the same map. A verb is left of a template that `printf` completes.
+    if (field !== 'AsMap') meanings = runtime.flow.select(meanings, field.includes('%') ? ANY_KEY : field);
+  }
+  return meanings;
+}

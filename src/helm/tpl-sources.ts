@@ -1,0 +1,60 @@
+// The texts that `tpl` may render: strings of the values, a chart's files, and literals.
+import type { Json } from '../manifest/json.js';
+import type { Path } from '../manifest/path.js';
+import { ANY_KEY, is, type Files, type Meanings } from './meaning.js';
+import { textOf, type Chart } from './release.js';
+import { partsOf, type Flow } from './value-flow.js';
+import { nodesOf, pathOf } from './value-tree.js';
+
+const DOCUMENTATION = /(^|\/)(README|UPGRAD|CHANGELOG)[^/]*$/;
+
+/** Tells a chart's template from a dashboard or an alert rule, which have braces too. */
+export function readsValues(text: string): boolean {
+  return text.includes('{{') && /\.Values|\b(include|template) "/.test(text);
+}
+
+export function tplSources(flow: Flow, values: readonly (Json | undefined)[]): (of: Meanings) => Set<string> {
+  let strings: { path: Path; text: string }[] | undefined;
+  const files = new Map<Chart, { name: string; text: string }[]>();
+
+  const inValues = (pattern: readonly string[]): string[] => {
+    strings ??= values.flatMap(nodesOf).flatMap((node) => {
+      const { value: text } = node;
+      return typeof text === 'string' && text.includes('{{') ? [{ path: pathOf(node), text }] : [];
+    });
+    flow.spend(strings.length >> 2);
+    return strings
+      .filter(({ path }) =>
+        pattern.every((key, at) => key === path[at] || (key === ANY_KEY && at < path.length)),
+      )
+      .map(({ text }) => text);
+  };
+
+  const inFiles = ({ chart, prefixes }: Files): string[] => {
+    const all =
+      files.get(chart) ??
+      (chart.files ?? [])
+        .filter(({ name }) => !DOCUMENTATION.test(name))
+        .map(({ name, data }) => ({ name, text: textOf(data) }))
+        .filter(({ text }) => text.includes('{{'));
+    files.set(chart, all);
+    flow.spend(all.length * prefixes.length);
+    return all
+      .filter(({ name }) => prefixes.some((prefix) => name.startsWith(prefix)))
+      .map(({ text }) => text);
+  };
+
+  return (meanings) => {
+    const reached = flow.reach(meanings, (meaning) => {
+      if (is('usage')(meaning)) return [...meaning.merged, ...[...meaning.entries.values()].flat()];
+      return is('context')(meaning) ? [] : partsOf(meaning);
+    });
+    return new Set(
+      [...reached].flatMap((meaning) => {
+        if (typeof meaning === 'string') return meaning.includes('{{') ? [meaning] : [];
+        if (meaning.type === 'usage') return inValues(meaning.path);
+        return meaning.type === 'files' ? inFiles(meaning) : [];
+      }),
+    );
+  };
+}

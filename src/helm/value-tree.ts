@@ -1,0 +1,55 @@
+import { isObject, type Json } from '../manifest/json.js';
+import { MAX_DEPTH } from '../manifest/limits.js';
+import type { Path } from '../manifest/path.js';
+import type { ChartNode } from './chart-tree.js';
+
+/** A value, and the way to it. */
+export interface ValueNode {
+  value: Json;
+  step?: string | number;
+  parent?: ValueNode;
+}
+
+export function childrenOf(parent: ValueNode): ValueNode[] {
+  const { value } = parent;
+  if (Array.isArray(value)) return value.map((item, step) => ({ value: item, step, parent }));
+  if (!isObject(value)) return [];
+  return Object.entries(value).map(([step, child]) => ({ value: child ?? null, step, parent }));
+}
+
+/** A value and all below it, each after its parent. */
+export function nodesOf(value: Json | undefined): ValueNode[] {
+  const levels: ValueNode[][] = [];
+  let level: ValueNode[] = [{ value: value ?? null }];
+  for (; level.length > 0 && levels.length < MAX_DEPTH; level = level.flatMap(childrenOf)) levels.push(level);
+  return levels.flat();
+}
+
+export function pathOf(node: ValueNode): Path {
+  const path: (string | number)[] = [];
+  for (let at: ValueNode | undefined = node; at?.step !== undefined; at = at.parent) path.push(at.step);
+  return path.reverse();
+}
+
+/** The defaults of all the charts as one tree, in which a parent's win over its subcharts'. */
+export function defaultsOf(charts: readonly ChartNode[]): Json {
+  const trees = new Map<ChartNode | undefined, [string, Json][]>();
+  let tree: Json = {};
+  for (const node of charts.toReversed()) {
+    tree = overlay(Object.fromEntries(trees.get(node) ?? []), node.chart?.values ?? {});
+    if (node.chart === undefined) continue;
+    if (!trees.has(node.parent)) trees.set(node.parent, []);
+    trees.get(node.parent)?.push([node.name, tree]);
+  }
+  return tree;
+}
+
+/** As Helm lays values over defaults: maps are merged, and all else is replaced. */
+export function overlay(base: Json | undefined, top: Json, depth = 0): Json {
+  if (!isObject(base) || !isObject(top) || depth > MAX_DEPTH) return top;
+  const merged = new Map(Object.entries(base));
+  for (const [key, value] of Object.entries(top)) {
+    merged.set(key, overlay(merged.get(key), value ?? null, depth + 1));
+  }
+  return Object.fromEntries(merged);
+}
