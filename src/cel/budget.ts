@@ -50,10 +50,6 @@ export class Budget {
     }
   }
 
-  get isSpent(): boolean {
-    return this.#left < STEPS_PER_ERROR;
-  }
-
   /** For what is compiled and kept. It costs the same whether or not an earlier request compiled it. */
   spendOnce(subject: object, steps: () => number): void {
     if (this.#paid.has(subject)) return;

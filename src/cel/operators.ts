@@ -34,6 +34,8 @@ export const OPERATORS: Functions = {
   '-(int,int)': (a: bigint, b: bigint) => int64(a - b),
   '-(double,double)': (a: number, b: number) => a - b,
   'has(any,string)': has,
+  // Charges for the argument of one of the library's functions.
+  'read(any)': (value: Value) => value,
   'size(string)': (text: string) => BigInt(codePointsIn(text)),
   'size(bytes)': (bytes: Uint8Array) => BigInt(bytes.length),
   'size(list)': (list: List) => BigInt(list.length),

@@ -18,7 +18,8 @@ export interface Pattern {
 }
 
 export function matches(pattern: Pattern, text: string, budget: Budget): boolean {
-  return prepare(pattern, text, budget).test(text);
+  // `test` would keep up to 8 MB of states for each pattern.
+  return prepare(pattern, text, budget).matcher(text).find();
 }
 
 export function findAll(pattern: Pattern, text: string, most: number, budget: Budget): string[] {
@@ -38,7 +39,7 @@ function prepare(pattern: Pattern, text: string, budget: Budget): re2js.RE2JS {
   budget.spendOnce(pattern, () => (pattern.cost ??= compilingCost(pattern.source)));
   if (pattern.compiled === undefined) pattern.compiled = compile(pattern.source);
   if (pattern.compiled === null) throw new NotRunError('its pattern is not valid');
-  budget.spend(10 + (pattern.compiled.programSize() * text.length) / 4);
+  budget.spend(10 + (pattern.compiled.programSize() * text.length) / 2);
   return pattern.compiled;
 }
 

@@ -18,6 +18,8 @@ import {
 } from './values.js';
 
 const MAX_LENGTH = 20_000;
+const STEPS_PER_CALL = 20;
+export const STEPS_PER_COMPILER = 100_000;
 
 /** The library's errors that Go has too. Any other may be a gap in the library. */
 const SHARED_ERRORS = new Set([
@@ -54,37 +56,20 @@ interface Evaluation extends Runtime {
   isAbandoned?: boolean;
 }
 
-export function compilingCost(source: string): number {
-  return source.length > MAX_LENGTH ? Infinity : 20_000 + source.length * 100;
-}
-
 /** Never throws: a rule that cannot be compiled gives a program that says so. */
-export function compile(source: string, extensions: Functions = {}): Program {
-  // Loaded on first use: most runs of the CLI meet no rule.
-  const library = createRequire(import.meta.filename)('@marcbachmann/cel-js') as typeof celJs;
-  try {
-    const read = { 'read(any)': (value: Value) => value };
-    return link(library, source, {
-      ...OPERATORS,
-      ...STRINGS,
-      ...listFunctions(),
-      ...TIME,
-      ...read,
-      ...extensions,
-    });
-  } catch (error) {
-    const doubt = error instanceof NotRunError ? error : new NotRunError('fieldgate cannot read it');
-    return () => {
-      throw doubt;
-    };
-  }
+export type Compile = (source: string) => Program;
+
+/** Counts its memory too, which is kept. */
+export function compilingCost(source: string): number {
+  return source.length > MAX_LENGTH ? Infinity : 5000 + source.length * 200;
 }
 
-function link(
-  { Environment, EvaluationError, Optional }: typeof celJs,
-  source: string,
-  functions: Functions,
-): Program {
+export function createCompiler(extensions: Functions): Compile {
+  // Loaded on first use: most runs of the CLI meet no rule.
+  const { Environment, EvaluationError, Optional } = createRequire(import.meta.filename)(
+    '@marcbachmann/cel-js',
+  ) as typeof celJs;
+  const functions = { ...OPERATORS, ...STRINGS, ...listFunctions(), ...TIME, ...extensions };
   let evaluation: Evaluation;
   const note = (error: unknown): void => {
     if (error instanceof Failure || (error instanceof EvaluationError && SHARED_ERRORS.has(error.code)))
@@ -98,7 +83,7 @@ function link(
     typeCheck: (checker, _, scope) => checker.check(node, scope),
     evaluate: (evaluator, _, scope) => {
       // A loop carries on after an error, and runs out far sooner without.
-      evaluation.isAbandoned ||= !evaluation.budget.trySpend(1 + (node.end - node.start) / 32);
+      evaluation.isAbandoned ||= !evaluation.budget.trySpend(1 + (node.end - node.start) / 16);
       if (evaluation.isAbandoned) return false;
       try {
         return evaluator.run(node, scope);
@@ -139,14 +124,13 @@ function link(
     .registerVariable('self', 'dyn')
     .registerFunction('step(ast): dyn', step)
     .registerFunction('call(ast, ast): dyn', call);
-  const run = environment.parse(`step(${rewrite(environment.parse(source).ast)})`);
-  if (!run.check().valid) throw new NotRunError('fieldgate cannot read it');
-
   const optional: Runtime['optional'] = (value) => Optional.of(value);
-  return (self, budget) => {
+
+  const evaluate = (run: celJs.ParseResult, self: Value, budget: Budget): boolean => {
     evaluation = { budget, optional };
     let result: unknown;
     try {
+      budget.spend(STEPS_PER_CALL);
       result = run({ self });
     } catch (error) {
       note(error);
@@ -155,19 +139,35 @@ function link(
     if (result === undefined && evaluation.doubt !== undefined) throw evaluation.doubt;
     return result === true;
   };
+
+  return (source) => {
+    let doubt: NotRunError | undefined;
+    try {
+      const run = environment.parse(`step(${rewrite(environment.parse(source).ast)})`);
+      if (run.check().valid) return (self, budget) => evaluate(run, self, budget);
+    } catch (error) {
+      if (error instanceof NotRunError) doubt = error;
+    }
+    return () => {
+      throw doubt ?? new NotRunError('fieldgate cannot read it');
+    };
+  };
 }
 
 function dispatcher(name: string, functions: Functions): (args: Value[], runtime: Runtime) => Value {
   const overloads = Object.keys(functions)
     .filter((signature) => signature.startsWith(`${name}(`))
     .map((signature) => ({
+      signature,
       types: signature
         .slice(name.length + 1, -1)
         .split(',')
         .filter(Boolean),
       handler: functions[signature] as (...args: (Value | Runtime)[]) => Value,
     }));
+  const steps = overloads.some(({ signature }) => signature in OPERATORS) ? 0 : STEPS_PER_CALL;
   return (args, runtime) => {
+    runtime.budget.spend(steps);
     const candidates = overloads.filter(({ types }) => types.length === args.length);
     if (candidates.length === 0) throw lacks(`the function ${name}`);
     const overload = candidates.find(({ types }) =>

@@ -44,7 +44,8 @@ export const STRINGS: Functions = {
     findAll(content, text, most < 0 ? Infinity : Number(most), budget),
 };
 
-function trim(text: string): string {
+function trim(text: string, { budget }: Runtime): string {
+  budget.spend(text.length);
   const start = text.search(/\P{White_Space}/u);
   let end = text.length;
   while (end > 0 && /\p{White_Space}/u.test(text.charAt(end - 1))) end--;

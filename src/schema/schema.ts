@@ -10,12 +10,6 @@ export const ANY_TYPE = Object.values(TYPES).reduce<number>((all, type) => all |
 
 type Fields = ReadonlyMap<string, Schema>;
 
-/** What validation has compiled for one version of a kind, by its source, since a CRD repeats a few many times. */
-export interface Compiled {
-  patterns: Map<string, unknown>;
-  rules: Map<string, unknown>;
-}
-
 /** A compact schema with its references resolved. Every node has the same shape, which keeps the walk fast. */
 export class Schema {
   /** The component's name, for built-in types. */
@@ -31,8 +25,8 @@ export class Schema {
   readonly isResource: boolean;
   /** What a CRD says of a resource's metadata, which is an ObjectMeta all the same. */
   ownMetadata: Schema | undefined;
-  /** At the root, from first use. */
-  compiled: Compiled | undefined;
+  /** At the root: where validation keeps the patterns and rules that it has compiled. */
+  compiled: unknown;
   values: Schema | undefined;
   items: Schema | undefined;
   #fields: Fields | (() => Fields) | undefined;

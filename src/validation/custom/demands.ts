@@ -1,11 +1,12 @@
 // What a CRD's enums, bounds, patterns and formats demand of one value.
+import { STEPS_PER_ERROR } from '../../cel/budget.js';
 import { codePointsIn } from '../../cel/operators.js';
 import { matches } from '../../cel/pattern.js';
 import { isObject, valueAt, type Json } from '../../manifest/json.js';
 import { shorten } from '../../manifest/path.js';
 import type { Constraints } from '../../schema/constraints.js';
 import { formatNamed } from './formats.js';
-import { kept, type Validation } from './validation.js';
+import { compiledFor, type Validation } from './validation.js';
 
 export const MAX_SHOWN_LENGTH = 120;
 
@@ -17,7 +18,7 @@ export function unmetDemand(
 ): string | undefined {
   const { enum: options } = constraints;
   if (options !== undefined && !isAmong(options, value, validation)) {
-    validation.budget.spend(200);
+    validation.budget.spend(STEPS_PER_ERROR);
     return value === null ? 'not be null' : `be one of ${listed(options)}`;
   }
   if (Array.isArray(value))
@@ -104,7 +105,9 @@ function stringDemand(value: string, constraints: Constraints, validation: Valid
     if (demand !== undefined) return demand;
   }
   if (source !== undefined) {
-    const pattern = kept(validation, 'patterns', source, { source });
+    const { patterns } = compiledFor(validation);
+    const pattern = patterns.get(source) ?? { source };
+    patterns.set(source, pattern);
     if (!matches(pattern, value, budget)) return `match ${shorten(source, MAX_SHOWN_LENGTH)}`;
   }
   const syntax = format === undefined ? undefined : formatNamed(format);

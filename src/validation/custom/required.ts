@@ -1,3 +1,4 @@
+import { STEPS_PER_ERROR } from '../../cel/budget.js';
 import { isObject, type Json } from '../../manifest/json.js';
 import type { Path } from '../../manifest/path.js';
 import type { Schema } from '../../schema/schema.js';
@@ -21,7 +22,7 @@ export function checkRequired(
     validation.budget.spend(required.length * (isResource ? 4 : 1));
     for (const field of isResource ? new Set(['apiVersion', 'kind', ...required]) : required) {
       if (storedField(object, field, schema, validation) !== undefined) continue;
-      validation.budget.spend(20 + path.length);
+      validation.budget.spend(STEPS_PER_ERROR);
       refuse({
         path: [...path, field],
         fault: { type: 'missing' },

@@ -1,5 +1,6 @@
 // A CRD's x-kubernetes-validations.
-import { compile, compilingCost, type Program } from '../../cel/program.js';
+import { STEPS_PER_ERROR } from '../../cel/budget.js';
+import { compilingCost, createCompiler, STEPS_PER_COMPILER } from '../../cel/program.js';
 import type { Value } from '../../cel/values.js';
 import type { Json } from '../../manifest/json.js';
 import { shorten, type Path } from '../../manifest/path.js';
@@ -9,7 +10,7 @@ import type { Refuse } from '../refusal.js';
 import { kubernetesFunctions } from './cel-functions.js';
 import { celValue } from './cel-values.js';
 import { stored } from './stored.js';
-import { attempt, fateUnlessMerged, isStatusApart, kept, type Validation } from './validation.js';
+import { attempt, compiledFor, fateUnlessMerged, isStatusApart, type Validation } from './validation.js';
 
 const MAX_RULE_LENGTH = 300;
 
@@ -33,6 +34,7 @@ export function checkRules(
   for (const rule of rules) {
     attempt(refuse, validation, path, 'rules', () => {
       if (holds(rule, self as Value, validation)) return;
+      validation.budget.charge(STEPS_PER_ERROR);
       refuse({
         path: [...path, ...stepsOf(rule.fieldPath)],
         fault: { type: 'broken', rule: wordsOf(rule) },
@@ -43,10 +45,15 @@ export function checkRules(
 }
 
 function holds({ rule: source }: CelRule, self: Value, validation: Validation): boolean {
-  const compiled = kept<{ program?: Program }>(validation, 'rules', source, {});
-  validation.budget.spendOnce(compiled, () => compilingCost(source));
-  compiled.program ??= compile(source, kubernetesFunctions());
-  return compiled.program(self, validation.budget);
+  const { budget } = validation;
+  const compiled = compiledFor(validation);
+  const rule = compiled.rules.get(source) ?? {};
+  compiled.rules.set(source, rule);
+  budget.spendOnce(compiled, () => STEPS_PER_COMPILER);
+  budget.spendOnce(rule, () => compilingCost(source));
+  compiled.compileRule ??= createCompiler(kubernetesFunctions());
+  rule.program ??= compiled.compileRule(source);
+  return rule.program(self, budget);
 }
 
 // Never the messageExpression, which holds values.

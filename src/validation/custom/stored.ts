@@ -4,6 +4,9 @@ import { MAX_DEPTH, tooDeep } from '../../manifest/limits.js';
 import { ANY_TYPE, childSchema, OBJECT_META, withoutEmpty, type Schema } from '../../schema/schema.js';
 import type { Validation } from './validation.js';
 
+/** To copy it, and for CEL to copy it again. */
+const STEPS_PER_FIELD = 20;
+
 /** A field as the server validates it, without its own defaults filled in. Undefined if it is absent. */
 export function storedField(
   object: JsonObject,
@@ -22,9 +25,10 @@ export function storedField(
 
 export function storedFields(object: JsonObject, schema: Schema, validation: Validation): [string, Json][] {
   const keys = Object.keys(object);
-  validation.budget.spend(10 + 4 * keys.length + (schema.properties?.size ?? 0));
+  validation.budget.spend(10 + (schema.properties?.size ?? 0) / 2);
   for (const [key, child] of schema.properties ?? [])
     if (child.default !== undefined && !Object.hasOwn(object, key)) keys.push(key);
+  validation.budget.spend(keys.length * STEPS_PER_FIELD);
   const fields: [string, Json][] = [];
   for (const key of keys) {
     const value = storedField(object, key, schema, validation);

@@ -1,11 +1,14 @@
 import { NotRunError, STEPS_PER_ERROR, type Budget } from '../../cel/budget.js';
+import type { Pattern } from '../../cel/pattern.js';
+import type { Compile, Program } from '../../cel/program.js';
 import type { Json } from '../../manifest/json.js';
 import type { Path } from '../../manifest/path.js';
-import { schemasAlong, type Compiled, type Schema } from '../../schema/schema.js';
+import { schemasAlong, type Schema } from '../../schema/schema.js';
 import type { Fate, Refuse } from '../refusal.js';
 
 /** What one check of one value may take: a quarter of a second, and 40 MB. */
 const STEPS_PER_CHECK = 5_000_000;
+const STEPS_TO_BEGIN = 4;
 
 /** The validation of one custom resource, as a create. */
 export interface Validation {
@@ -30,7 +33,7 @@ export function attempt(
     refuse({ path: [...path], fault: { type: 'not-run', reason }, fate: 'tolerated' });
   };
   try {
-    if (budget.isSpent) decline('the rules before it have used up the time for them');
+    if (!budget.trySpend(STEPS_TO_BEGIN)) decline('the rules before it have used up the time for them');
     else budget.within(STEPS_PER_CHECK, check);
   } catch (error) {
     if (!(error instanceof NotRunError)) throw error;
@@ -53,10 +56,13 @@ export function isStatusApart({ root }: Validation, path: Path): boolean {
   return path[0] === 'status' && root.constraints?.statusApart === true;
 }
 
-/** What is compiled from a source, which is kept with the schema. */
-export function kept<Form>({ root }: Validation, shelf: keyof Compiled, source: string, empty: Form): Form {
-  root.compiled ??= { patterns: new Map(), rules: new Map() };
-  const forms = root.compiled[shelf];
-  if (!forms.has(source)) forms.set(source, empty);
-  return forms.get(source) as Form;
+/** What is compiled for one version of a kind. A CRD repeats a few sources many times. */
+interface Compiled {
+  patterns: Map<string, Pattern>;
+  rules: Map<string, { program?: Program }>;
+  compileRule?: Compile;
+}
+
+export function compiledFor({ root }: Validation): Compiled {
+  return (root.compiled ??= { patterns: new Map(), rules: new Map() }) as Compiled;
 }
