@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LAST_APPLIED } from '../pipeline/applied.js';
-import { ApiError, connect, type Api } from '../client/api.js';
+import { ApiError, type Api } from '../client/api.js';
 import { collectionPath } from '../client/discovery.js';
 import { inert } from '../report/inert.js';
+import { openCluster } from './open-cluster.js';
 import type { ProbeOptions } from './probe-flags.js';
-import { CLI_SILENCE_MS } from './shared-flags.js';
 
 const FIELD = 'fieldgateProbe';
 // A webhook, a role or a namespace label that was just made takes a moment to count.
@@ -12,8 +12,9 @@ const ATTEMPTS = 10;
 const PAUSE_MS = 500;
 
 /** Goes through the API server, so it proves the webhook configuration, the certificate and the network too. */
-export async function probe({ namespace, kubeconfig }: ProbeOptions): Promise<number> {
-  const api = connect(kubeconfig, CLI_SILENCE_MS);
+export async function probe(options: ProbeOptions): Promise<number> {
+  const { namespace } = options;
+  const api = openCluster(options);
   let failure: string | undefined;
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
     const sound = await refusalOf(api, namespace, {});
