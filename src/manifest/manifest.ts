@@ -22,8 +22,12 @@ export interface Written {
   line?: number;
   /** The line in the chart's template. */
   templateLine?: number;
+  /** The template that has that line, where it is not the object's own: a helper's. */
+  template?: string;
   /** The path in the user's values. */
   valuesPath?: Path;
+  /** The path in the chart's own values. */
+  defaultsPath?: Path;
 }
 
 /** One Kubernetes object as its author wrote it. */
@@ -40,7 +44,8 @@ export interface Manifest {
   booleanKeys?: readonly Path[];
   /** False for a key that was written with a colon of its own. Absent where the text is not at hand. */
   mayLackColon?: (path: Path) => boolean;
-  locate?: (path: Path) => Written | undefined;
+  /** With `isKey` the fault is in the key, wherever its value came from. */
+  locate?: (path: Path, isKey?: boolean) => Written | undefined;
 }
 
 /** A document that gave no manifest. `other` is sound YAML that does not set out to be a Kubernetes object. */
