@@ -3,7 +3,7 @@ import type * as celJs from '@marcbachmann/cel-js';
 import { NotRunError, STEPS_PER_ERROR, tooCostly, type Budget } from './budget.js';
 import { listFunctions } from './lists.js';
 import { OPERATORS } from './operators.js';
-import { rewrite } from './rewrite.js';
+import { rewrite, SELF } from './rewrite.js';
 import { STRINGS } from './strings.js';
 import { TIME } from './time.js';
 import {
@@ -121,7 +121,7 @@ export function createCompiler(extensions: Functions): Compile {
     limits: { maxDepth: 750 },
   })
     .registerType('Opaque', Opaque)
-    .registerVariable('self', 'dyn')
+    .registerVariable(SELF, 'dyn')
     .registerFunction('step(ast): dyn', step)
     .registerFunction('call(ast, ast): dyn', call);
   const optional: Runtime['optional'] = (value) => Optional.of(value);
@@ -131,7 +131,7 @@ export function createCompiler(extensions: Functions): Compile {
     let result: unknown;
     try {
       budget.spend(STEPS_PER_CALL);
-      result = run({ self });
+      result = run({ [SELF]: self });
     } catch (error) {
       note(error);
     }

@@ -11,11 +11,16 @@ const OPTIONAL_METHODS = new Set(['hasValue', 'value', 'or', 'orValue']);
 const LOOPS = new Set(['all', 'exists', 'exists_one', 'existsOne', 'filter', 'map']);
 const TRANSFORMS = new Set(['transformList', 'transformMap']);
 
+// A rule's variables get a prefix, so that they hide none of the names that are added here.
+const own = (variable: string): string => `_${variable}`;
+
+export const SELF = own('self');
+
 type Scope = readonly string[];
 
 const call = (name: string, ...args: string[]): string => `call("${name}", [${args.join(', ')}])`;
 
-export function rewrite(node: ASTNode, scope: Scope = ['self']): string {
+export function rewrite(node: ASTNode, scope: Scope = [SELF]): string {
   const inner = (child: ASTNode): string => rewrite(child, scope);
   switch (node.op) {
     case 'value':
@@ -23,7 +28,8 @@ export function rewrite(node: ASTNode, scope: Scope = ['self']): string {
         throw lacks('unsigned integers');
       return `(${node.input.slice(node.start, node.end)})`;
     case 'id':
-      if (!scope.includes(node.args) && !TYPE_NAMES.has(node.args)) throw lacks(`the name ${node.args}`);
+      if (scope.includes(own(node.args))) return own(node.args);
+      if (!TYPE_NAMES.has(node.args)) throw lacks(`the name ${node.args}`);
       return node.args;
     case '.':
     case '.?':
@@ -71,7 +77,7 @@ function rewriteCall(name: string, args: readonly ASTNode[], scope: Scope): stri
 }
 
 function rewriteMethod(name: string, receiver: ASTNode, args: readonly ASTNode[], scope: Scope): string {
-  if (receiver.op === 'id' && NAMESPACES.has(receiver.args) && !scope.includes(receiver.args))
+  if (receiver.op === 'id' && NAMESPACES.has(receiver.args) && !scope.includes(own(receiver.args)))
     return rewriteCall(`${receiver.args}.${name}`, args, scope);
   if (OPTIONAL_METHODS.has(name))
     return `${rewrite(receiver, scope)}.${name}(${args.map((arg) => rewrite(arg, scope)).join(', ')})`;
@@ -81,8 +87,8 @@ function rewriteMethod(name: string, receiver: ASTNode, args: readonly ASTNode[]
 
   const variable = variableOf(args[0]);
   const body = rewrite(args[1] as ASTNode, [...scope, variable]);
-  const mapped = `cel.bind(${variable}, held__.value(), ${name === 'optMap' ? `optional.of(${body})` : body})`;
-  return `cel.bind(held__, ${rewrite(receiver, scope)}, held__.hasValue() ? dyn(${mapped}) : optional.none())`;
+  const mapped = `cel.bind(${variable}, held.value(), ${name === 'optMap' ? `optional.of(${body})` : body})`;
+  return `cel.bind(held, ${rewrite(receiver, scope)}, held.hasValue() ? dyn(${mapped}) : optional.none())`;
 }
 
 function rewriteLoop(name: string, range: string, args: readonly ASTNode[], scope: Scope): string {
@@ -96,12 +102,12 @@ function rewriteLoop(name: string, range: string, args: readonly ASTNode[], scop
   if (!hasTwoVariables) return loop('items', macro, key, bodies);
 
   if (name === 'transformMap') bodies.push(`[${key}, ${bodies.pop() ?? ''}]`);
-  const bound = bodies.map((body) => `cel.bind(${key}, entry__[0], cel.bind(${value}, entry__[1], ${body}))`);
-  const result = loop('entries', TRANSFORMS.has(name) ? 'map' : macro, 'entry__', bound);
+  const bound = bodies.map((body) => `cel.bind(${key}, entry[0], cel.bind(${value}, entry[1], ${body}))`);
+  const result = loop('entries', TRANSFORMS.has(name) ? 'map' : macro, 'entry', bound);
   return name === 'transformMap' ? call('toMap', result) : result;
 }
 
 function variableOf(node: ASTNode | undefined): string {
   if (node?.op !== 'id') throw lacks('this form of a macro');
-  return node.args;
+  return own(node.args);
 }

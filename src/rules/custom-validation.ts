@@ -15,11 +15,17 @@ const validations = new WeakMap<Inspection, Validation>();
 export function validationOf(inspection: Inspection): Validation {
   let validation = validations.get(inspection);
   if (validation !== undefined) return validation;
-  const { origin, schema } = inspection;
+  const { origin, schema, kind, manifest } = inspection;
   const budget = budgets.get(origin) ?? new Budget(STEPS_PER_SET);
   budgets.set(origin, budget);
   if (origin.type === 'files') budget.add(STEPS_PER_OBJECT_IN_FILES);
-  validation = { root: schema, budget, serverSideApply: usesServerSideApply(origin), notRun: new Set() };
+  validation = {
+    root: schema,
+    budget,
+    serverSideApply: usesServerSideApply(origin),
+    hasStatus: kind.versions.some(({ name, hasStatus }) => hasStatus && name === manifest.type.version),
+    notRun: new Set(),
+  };
   validations.set(inspection, validation);
   return validation;
 }

@@ -1,9 +1,9 @@
 import {
   arrayAt,
+  entriesAt,
   isObject,
   stringAt,
   stringsAt,
-  valueAt,
   type Json,
   type JsonObject,
 } from '../manifest/json.js';
@@ -47,8 +47,6 @@ export interface Constraints extends Partial<Record<Bound, number>> {
   not?: Branch;
   /** Without those that compare with the stored object. */
   rules?: CelRule[];
-  /** At the root: `status` is a subresource, which a write of the object leaves alone. */
-  statusApart?: boolean;
   /** At the root: the field that the scale subresource takes for the number of replicas. */
   replicasPath?: string[];
 }
@@ -81,10 +79,14 @@ export function constraintsOf(raw: JsonObject, types: number, depth = 0): Constr
   if (raw.additionalProperties === false && raw.properties === undefined)
     (constraints ??= {}).maxProperties = 0;
 
-  if (isChoice(raw.allOf)) (constraints ??= {}).allOf = raw.allOf.map((part) => branchOf(part, depth));
-  if (isChoice(raw.anyOf)) (constraints ??= {}).anyOf = raw.anyOf.map((part) => branchOf(part, depth));
-  if (isChoice(raw.oneOf)) (constraints ??= {}).oneOf = raw.oneOf.map((part) => branchOf(part, depth));
-  if (isObject(raw.not)) (constraints ??= {}).not = branchOf(raw.not, depth);
+  const allOf = raw.allOf && branchesOf(raw.allOf, depth);
+  const anyOf = raw.anyOf && branchesOf(raw.anyOf, depth);
+  const oneOf = raw.oneOf && branchesOf(raw.oneOf, depth);
+  const not = raw.not && branchOf(raw.not, depth);
+  if (allOf) (constraints ??= {}).allOf = allOf;
+  if (anyOf) (constraints ??= {}).anyOf = anyOf;
+  if (oneOf) (constraints ??= {}).oneOf = oneOf;
+  if (not) (constraints ??= {}).not = not;
   const rules = raw['x-kubernetes-validations'] === undefined ? undefined : rulesOf(raw);
   if (rules?.length) (constraints ??= {}).rules = rules;
   return constraints;
@@ -98,26 +100,26 @@ export function hasStringFormat({ format, type }: JsonObject): boolean {
 /** What a version's subresources add to the constraints at its root. */
 export function withSubresources(root: Constraints | undefined, version: Json): Constraints | undefined {
   const replicasPath = stringAt(version, 'subresources', 'scale', 'specReplicasPath')?.split('.').slice(1);
-  const statusApart = isObject(valueAt(version, 'subresources', 'status'));
-  if (replicasPath === undefined && !statusApart) return root;
-  return { ...root, ...(statusApart && { statusApart }), ...(replicasPath && { replicasPath }) };
+  return replicasPath === undefined ? root : { ...root, replicasPath };
 }
 
-// A branch may name a type only to spell out x-kubernetes-int-or-string, which the types say already.
-function isChoice(branches: Json | undefined): branches is Json[] {
-  return Array.isArray(branches) && branches.length > 0 && stringAt(branches[0], 'type') === undefined;
+function branchesOf(raw: Json, depth: number): Branch[] | undefined {
+  const branches = Array.isArray(raw) ? raw.map((part) => branchOf(part, depth)) : [];
+  return branches.length > 0 && branches.every((branch) => branch !== undefined) ? branches : undefined;
 }
 
-function branchOf(raw: Json | undefined, depth: number): Branch {
+// Nothing for a branch that declares. It spells out x-kubernetes-int-or-string, or its CRD is a legacy one.
+function branchOf(raw: Json | undefined, depth: number): Branch | undefined {
   if (depth > MAX_DEPTH) throw tooDeep();
-  if (!isObject(raw)) return {};
+  if (!isObject(raw) || raw.type || raw.additionalProperties !== undefined) return undefined;
   const branch: Branch = constraintsOf(raw, 0, depth + 1) ?? {};
   if (raw.required !== undefined) branch.required = stringsAt(raw, 'required');
-  if (raw.items !== undefined) branch.items = branchOf(raw.items, depth + 1);
-  const properties = Object.entries(isObject(raw.properties) ? raw.properties : {})
-    .map(([name, child]): [string, Branch] => [name, branchOf(child, depth + 1)])
-    .filter(([, child]) => Object.keys(child).length > 0);
-  if (properties.length > 0) branch.properties = properties;
+  if (raw.items !== undefined && !(branch.items = branchOf(raw.items, depth + 1))) return undefined;
+  for (const [name, child] of entriesAt(raw, 'properties')) {
+    const part = branchOf(child, depth + 1);
+    if (part === undefined) return undefined;
+    if (Object.keys(part).length > 0) (branch.properties ??= []).push([name, part]);
+  }
   return branch;
 }
 

@@ -280,6 +280,7 @@ export const RULED = {
         'self.join() == "ab"',
         'self.join("-") == "a-b"',
         'self.all(x, self.all(x, x == "a"))',
+        'self.all(type, self.exists(format, format.startsWith(type) && type == "a"))',
       ],
     ],
     [

@@ -37,7 +37,7 @@ function fieldsOf(object: JsonObject, schema: Schema): Fields | undefined {
   if (schema.name === undefined && schema.required?.some((field) => !Object.hasOwn(object, field)))
     return undefined;
   const fields: Fields = new Map();
-  const isMap = schema.properties === undefined;
+  const isMap = !schema.properties?.size;
   for (const key in object) {
     const field = object[key] as Json;
     if (field === null && !isMap) continue;

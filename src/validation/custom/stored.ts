@@ -14,7 +14,7 @@ export function storedField(
   schema: Schema,
   validation: Validation,
 ): Json | undefined {
-  if (key === 'status' && schema.constraints?.statusApart) return undefined;
+  if (key === 'status' && validation.hasStatus && schema === validation.root) return undefined;
   const value = valueAt(object, key);
   const child = childSchema(schema, key);
   if (child === undefined) return schema.keepsUnknown ? value : undefined;

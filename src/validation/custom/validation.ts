@@ -15,6 +15,8 @@ export interface Validation {
   root: Schema;
   budget: Budget;
   serverSideApply: boolean;
+  /** `status` is a subresource, which a write of the object leaves alone. */
+  hasStatus: boolean;
   /** What was reported as not run, since once for an object is enough. */
   notRun: Set<string>;
 }
@@ -52,8 +54,8 @@ export function fateUnlessMerged({ root }: Validation, path: Path, value: Json):
 }
 
 /** Whether the server drops it before it validates. */
-export function isStatusApart({ root }: Validation, path: Path): boolean {
-  return path[0] === 'status' && root.constraints?.statusApart === true;
+export function isStatusApart({ hasStatus }: Validation, path: Path): boolean {
+  return hasStatus && path[0] === 'status';
 }
 
 /** What is compiled for one version of a kind. A CRD repeats a few sources many times. */
