@@ -23,7 +23,7 @@ export function describeHint(hint: Hint): string {
     case 'write-as':
       return `did you mean "${routeOf(hint.to)}"?`;
     case 'nest':
-      return 'a dot nests keys only in --set; in a file, put each under the one before';
+      return 'a dot does not nest keys; put each under the one before';
     case 'unwrap':
       return 'its keys belong one level up';
     case 'stored-as':

@@ -111,7 +111,7 @@ t.test('a dotted, misplaced or wrapped key is told where it belongs', async (t) 
     shop: { label: 'b' },
   };
   t.strictSame(await unusedIn(template, config), [
-    'web.replicaCount; a dot nests keys only in --set; in a file, put each under the one before',
+    'web.replicaCount; a dot does not nest keys; put each under the one before',
     'image; did you mean "web.image"?',
     'hostNetwork; did you mean "agent.hostNetwork"?',
     'web.replicas; did you mean "replicaCount"?',

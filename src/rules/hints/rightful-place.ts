@@ -30,6 +30,7 @@ export function rightfulPlace(
   object: JsonObject,
   path: Path,
   value: Json,
+  penalty: (path: Path) => number,
 ): RightfulPlace | undefined {
   const field = String(path.at(-1));
   const queue = ancestorsOf(root, object, path);
@@ -38,7 +39,8 @@ export function rightfulPlace(
     const declared = candidate.schema.properties?.get(field);
     if (declared !== undefined && fits(value, declared)) {
       const isOccupied = (valueAt(candidate.value, field) ?? null) !== null;
-      homes.push({ ...candidate, cost: candidate.cost + (isOccupied ? OCCUPIED_COST : 0) });
+      const cost = candidate.cost + (isOccupied ? OCCUPIED_COST : 0) + penalty([...candidate.parent, field]);
+      homes.push({ ...candidate, cost });
     }
     if (queue.length < MAX_CANDIDATES) queue.push(...childrenOf(candidate, path));
   }
