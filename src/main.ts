@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import { addCheck } from './commands/check-flags.js';
 import { addProbe } from './commands/probe-flags.js';
@@ -27,6 +26,9 @@ for (const add of [addCheck, addScan, addServe, addProbe]) add(program);
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code !== 'EPIPE') process.exitCode = COULD_NOT_RUN;
 });
+
+// What goes there is only commentary, and losing it must not change the exit status.
+process.stderr.on('error', () => undefined);
 
 program.parseAsync().catch((error: unknown) => {
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : COULD_NOT_RUN;

@@ -14,11 +14,12 @@ export const CLI_SILENCE_MS = 30_000;
 export interface SharedOptions {
   crds?: string[];
   kubeconfig?: string;
+  context?: string;
   config?: string;
 }
 
 /** Where `check` takes its built-in schemas from. */
-export interface SchemaOptions extends Pick<SharedOptions, 'kubeconfig'> {
+export interface SchemaOptions extends Pick<SharedOptions, 'kubeconfig' | 'context'> {
   kubeVersion: string;
   cluster?: boolean;
 }
@@ -55,6 +56,8 @@ export const kubeVersionOption = (): Option =>
     .default(LATEST_KUBE_VERSION);
 export const kubeconfigOption = (): Option =>
   new Option('--kubeconfig <file>', 'kubeconfig, if not the default one');
+export const contextOption = (): Option =>
+  new Option('--context <name>', "kubeconfig's context, if not the current one");
 export const configOption = (): Option => new Option('--config <file>', 'rule levels and exemptions');
 export const ignoreOption = (): Option =>
   new Option('--ignore-missing-schemas', 'do not fail on a kind that has no schema');
@@ -65,4 +68,5 @@ export const schemaOptions = (): Option[] => [
   kubeVersionOption().conflicts('cluster'),
   new Option('--cluster', "use the cluster's live schemas"),
   kubeconfigOption().implies({ cluster: true }),
+  contextOption().implies({ cluster: true }),
 ];
