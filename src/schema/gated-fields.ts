@@ -4,12 +4,14 @@ import type { Json } from '../manifest/json.js';
 export interface GatedField {
   field: string;
   gate: string;
-  /** What the cluster does without the field, so writing this value changes nothing. */
-  implied?: Json;
+  /** A value that loses nothing: the cluster does the same without the field, or keeps this one. */
+  harmless?: Json;
   /** Only objects of this kind lose it. A template inside another kind keeps it. */
   kind?: string;
   /** Only the entries of a list of this name lose it. */
   list?: string;
+  /** The first minor version that drops it. Earlier ones keep it, whatever the gate. */
+  since?: number;
   /** The map that holds the field goes with it. */
   takesParent?: boolean;
 }
@@ -21,17 +23,14 @@ const RESOURCE = 'io.k8s.api.resource.v1';
 const MATCH_CONDITIONS = [{ field: 'matchConditions', gate: 'AdmissionWebhookMatchConditions' }];
 const USER = [{ field: 'user', gate: 'AtomicWriteVolumeUserFields' }];
 const DEFAULT_USER = [{ field: 'defaultUser', gate: 'AtomicWriteVolumeUserFields' }];
-const DEVICE_REQUEST = [
-  { field: 'capacity', gate: 'DRAConsumableCapacity' },
-  { field: 'tolerations', gate: 'DRADeviceTaints' },
-];
+const DEVICE_REQUEST = [{ field: 'capacity', gate: 'DRAConsumableCapacity' }];
 
 /** By OpenAPI component. Status, and kinds that only controllers write, are left out. */
 export const GATED_FIELDS: Readonly<Record<string, readonly GatedField[]>> = {
   [`${CORE}.PodSpec`]: [
     { field: 'evictionResponders', gate: 'EvictionRequestAPI' },
     { field: 'hostnameOverride', gate: 'HostnameOverride' },
-    { field: 'hostUsers', gate: 'UserNamespacesSupport', implied: true },
+    { field: 'hostUsers', gate: 'UserNamespacesSupport', harmless: true },
     { field: 'resourceClaims', gate: 'DynamicResourceAllocation' },
     { field: 'resources', gate: 'PodLevelResources' },
     { field: 'schedulingGates', gate: 'PodSchedulingReadiness' },
@@ -40,8 +39,8 @@ export const GATED_FIELDS: Readonly<Record<string, readonly GatedField[]>> = {
   ],
   [`${CORE}.PodSecurityContext`]: [
     { field: 'appArmorProfile', gate: 'AppArmorFields' },
-    { field: 'seLinuxChangePolicy', gate: 'SELinuxChangePolicy', implied: 'Recursive' },
-    { field: 'supplementalGroupsPolicy', gate: 'SupplementalGroupsPolicy', implied: 'Merge' },
+    { field: 'seLinuxChangePolicy', gate: 'SELinuxChangePolicy' },
+    { field: 'supplementalGroupsPolicy', gate: 'SupplementalGroupsPolicy', harmless: 'Merge' },
   ],
   [`${CORE}.PodAffinityTerm`]: [
     { field: 'matchLabelKeys', gate: 'MatchLabelKeysInPodAffinity' },
@@ -49,38 +48,39 @@ export const GATED_FIELDS: Readonly<Record<string, readonly GatedField[]>> = {
   ],
   [`${CORE}.TopologySpreadConstraint`]: [
     { field: 'matchLabelKeys', gate: 'MatchLabelKeysInPodTopologySpread' },
-    { field: 'minDomains', gate: 'MinDomainsInPodTopologySpread', implied: 1 },
-    { field: 'nodeAffinityPolicy', gate: 'NodeInclusionPolicyInPodTopologySpread', implied: 'Honor' },
-    { field: 'nodeTaintsPolicy', gate: 'NodeInclusionPolicyInPodTopologySpread', implied: 'Ignore' },
+    { field: 'minDomains', gate: 'MinDomainsInPodTopologySpread', harmless: 1 },
+    { field: 'nodeAffinityPolicy', gate: 'NodeInclusionPolicyInPodTopologySpread', harmless: 'Honor' },
+    { field: 'nodeTaintsPolicy', gate: 'NodeInclusionPolicyInPodTopologySpread', harmless: 'Ignore' },
   ],
 
   [`${CORE}.Container`]: [
     { field: 'resizePolicy', gate: 'InPlacePodVerticalScaling' },
-    { field: 'restartPolicy', gate: 'SidecarContainers' },
+    { field: 'restartPolicy', gate: 'SidecarContainers', list: 'initContainers' },
     { field: 'restartPolicy', gate: 'ContainerRestartRules', list: 'containers' },
+    { field: 'restartPolicy', gate: 'ContainerRestartRules', list: 'initContainers', harmless: 'Always' },
     { field: 'restartPolicyRules', gate: 'ContainerRestartRules' },
   ],
   [`${CORE}.EnvVarSource`]: [{ field: 'fileKeyRef', gate: 'EnvFiles' }],
-  [`${CORE}.GRPCAction`]: [{ field: 'mode', gate: 'GRPCContainerProbeTLS', implied: 'Plaintext' }],
-  [`${CORE}.HTTPGetAction`]: [{ field: 'protocol', gate: 'H2CContainerProbe', implied: 'HTTP1' }],
+  [`${CORE}.GRPCAction`]: [{ field: 'mode', gate: 'GRPCContainerProbeTLS', harmless: 'Plaintext' }],
+  [`${CORE}.HTTPGetAction`]: [{ field: 'protocol', gate: 'H2CContainerProbe', harmless: 'HTTP1' }],
   [`${CORE}.Lifecycle`]: [{ field: 'stopSignal', gate: 'ContainerStopSignals' }],
   [`${CORE}.LifecycleHandler`]: [{ field: 'sleep', gate: 'PodLifecycleSleepAction' }],
   [`${CORE}.ResourceRequirements`]: [{ field: 'claims', gate: 'DynamicResourceAllocation' }],
   [`${CORE}.SecurityContext`]: [
     { field: 'appArmorProfile', gate: 'AppArmorFields' },
-    { field: 'procMount', gate: 'ProcMountType', implied: 'Default' },
+    { field: 'procMount', gate: 'ProcMountType', harmless: 'Default' },
   ],
   [`${CORE}.VolumeMount`]: [
     { field: 'bindMountOptions', gate: 'VolumeBindMountOptions' },
-    { field: 'recursiveReadOnly', gate: 'RecursiveReadOnlyMounts', implied: 'Disabled' },
+    { field: 'recursiveReadOnly', gate: 'RecursiveReadOnlyMounts', harmless: 'Disabled' },
   ],
 
-  [`${CORE}.Volume`]: [{ field: 'image', gate: 'ImageVolume' }],
+  [`${CORE}.Volume`]: [{ field: 'image', gate: 'ImageVolume', takesParent: true }],
   [`${CORE}.VolumeProjection`]: [
     { field: 'clusterTrustBundle', gate: 'ClusterTrustBundleProjection' },
     { field: 'podCertificate', gate: 'PodCertificateRequest' },
   ],
-  [`${CORE}.EmptyDirVolumeSource`]: [{ field: 'mode', gate: 'EmptyDirVolumeMode', implied: 0o777 }],
+  [`${CORE}.EmptyDirVolumeSource`]: [{ field: 'mode', gate: 'EmptyDirVolumeMode', harmless: 0o777 }],
   [`${CORE}.ConfigMapVolumeSource`]: DEFAULT_USER,
   [`${CORE}.DownwardAPIVolumeSource`]: DEFAULT_USER,
   [`${CORE}.ProjectedVolumeSource`]: DEFAULT_USER,
@@ -104,36 +104,41 @@ export const GATED_FIELDS: Readonly<Record<string, readonly GatedField[]>> = {
     },
   ],
   [`${CORE}.PersistentVolumeSpec`]: [
-    { field: 'volumeAttributesClassName', gate: 'VolumeAttributesClass', kind: 'PersistentVolume' },
+    {
+      field: 'volumeAttributesClassName',
+      gate: 'VolumeAttributesClass',
+      kind: 'PersistentVolume',
+      since: 31,
+    },
   ],
   'io.k8s.api.storage.v1.CSIDriverSpec': [
     { field: 'nodeAllocatableUpdatePeriodSeconds', gate: 'MutableCSINodeAllocatableCount' },
-    { field: 'preventPodSchedulingIfMissing', gate: 'VolumeLimitScaling', implied: false },
-    { field: 'seLinuxMount', gate: 'SELinuxMountReadWriteOncePod', implied: false },
-    { field: 'serviceAccountTokenInSecrets', gate: 'CSIServiceAccountTokenSecrets', implied: false },
+    { field: 'preventPodSchedulingIfMissing', gate: 'VolumeLimitScaling', harmless: false },
+    { field: 'seLinuxMount', gate: 'SELinuxMountReadWriteOncePod', harmless: false },
+    { field: 'serviceAccountTokenInSecrets', gate: 'CSIServiceAccountTokenSecrets', harmless: false },
   ],
 
   'io.k8s.api.apps.v1.StatefulSetSpec': [
-    { field: 'ordinals', gate: 'StatefulSetStartOrdinal', implied: { start: 0 } },
+    { field: 'ordinals', gate: 'StatefulSetStartOrdinal', harmless: { start: 0 } },
     {
       field: 'persistentVolumeClaimRetentionPolicy',
       gate: 'StatefulSetAutoDeletePVC',
-      implied: { whenDeleted: 'Retain', whenScaled: 'Retain' },
+      harmless: { whenDeleted: 'Retain', whenScaled: 'Retain' },
     },
   ],
   'io.k8s.api.apps.v1.RollingUpdateStatefulSetStrategy': [
-    { field: 'maxUnavailable', gate: 'MaxUnavailableStatefulSet', implied: 1 },
+    { field: 'maxUnavailable', gate: 'MaxUnavailableStatefulSet', harmless: 1 },
   ],
   'io.k8s.api.batch.v1.JobSpec': [
     { field: 'backoffLimitPerIndex', gate: 'JobBackoffLimitPerIndex', kind: 'Job' },
-    { field: 'managedBy', gate: 'JobManagedBy', kind: 'Job', implied: 'kubernetes.io/job-controller' },
+    { field: 'managedBy', gate: 'JobManagedBy', kind: 'Job', harmless: 'kubernetes.io/job-controller' },
     { field: 'maxFailedIndexes', gate: 'JobBackoffLimitPerIndex', kind: 'Job' },
     { field: 'podFailurePolicy', gate: 'JobPodFailurePolicy', kind: 'Job' },
     {
       field: 'podReplacementPolicy',
       gate: 'JobPodReplacementPolicy',
       kind: 'Job',
-      implied: 'TerminatingOrFailed',
+      harmless: 'TerminatingOrFailed',
     },
     { field: 'scheduling', gate: 'WorkloadWithJob', kind: 'Job' },
     { field: 'successPolicy', gate: 'JobSuccessPolicy', kind: 'Job' },
@@ -144,7 +149,7 @@ export const GATED_FIELDS: Readonly<Record<string, readonly GatedField[]>> = {
     {
       field: 'unhealthyPodEvictionPolicy',
       gate: 'PDBUnhealthyPodEvictionPolicy',
-      implied: 'IfHealthyBudget',
+      harmless: 'IfHealthyBudget',
     },
   ],
 
@@ -153,12 +158,11 @@ export const GATED_FIELDS: Readonly<Record<string, readonly GatedField[]>> = {
   'io.k8s.api.discovery.v1.EndpointHints': [{ field: 'forNodes', gate: 'PreferSameTrafficDistribution' }],
 
   [`${RESOURCE}.DeviceClassSpec`]: [{ field: 'extendedResourceName', gate: 'DRAExtendedResource' }],
-  [`${RESOURCE}.DeviceConstraint`]: [{ field: 'distinctAttribute', gate: 'DRAConsumableCapacity' }],
   [`${RESOURCE}.DeviceRequest`]: [{ field: 'firstAvailable', gate: 'DRAPrioritizedList' }],
   [`${RESOURCE}.DeviceSubRequest`]: DEVICE_REQUEST,
   [`${RESOURCE}.ExactDeviceRequest`]: [
     ...DEVICE_REQUEST,
-    { field: 'adminAccess', gate: 'DRAAdminAccess', implied: false },
+    { field: 'adminAccess', gate: 'DRAAdminAccess', harmless: false },
   ],
 
   [`${CORE}.NodeSpec`]: [
@@ -173,5 +177,5 @@ export const GATED_FIELDS: Readonly<Record<string, readonly GatedField[]>> = {
   [`${CRD}.CustomResourceDefinitionVersion`]: [
     { field: 'selectableFields', gate: 'CustomResourceFieldSelectors' },
   ],
-  [`${CRD}.ValidationRule`]: [{ field: 'optionalOldSelf', gate: 'CRDValidationRatcheting', implied: false }],
+  [`${CRD}.ValidationRule`]: [{ field: 'optionalOldSelf', gate: 'CRDValidationRatcheting', harmless: false }],
 };

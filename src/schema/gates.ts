@@ -23,15 +23,16 @@ export async function readGates(lines: AsyncIterable<string> | Iterable<string>)
 }
 
 /** The fields that the kind's server drops from the map at a path, whose schema is given. */
-export function fieldsGatedOff({ kind, server }: Kind, { name }: Schema, path: Path): readonly GatedField[] {
-  const fields = name === undefined ? undefined : GATED_FIELDS[name];
-  return (
-    fields?.filter(
-      (gated) =>
-        server?.gates[gated.gate] === false &&
-        (gated.kind === undefined || gated.kind === kind) &&
-        (gated.list === undefined || gated.list === path.at(-2)),
-    ) ?? []
+export function fieldsGatedOff({ kind, server }: Kind, schema: Schema, path: Path): readonly GatedField[] {
+  const fields = schema.name === undefined ? undefined : GATED_FIELDS[schema.name];
+  if (fields === undefined || server === undefined) return [];
+  return fields.filter(
+    (gated) =>
+      server.gates[gated.gate] === false &&
+      schema.properties?.has(gated.field) &&
+      (gated.kind === undefined || gated.kind === kind) &&
+      (gated.list === undefined || gated.list === path.at(-2)) &&
+      (gated.since === undefined || gated.since <= Number(server.version.split('.')[1])),
   );
 }
 
