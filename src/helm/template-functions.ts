@@ -119,7 +119,7 @@ function follow(flow: Flow, name: string, args: Arguments): Meanings | undefined
       // Maps that go to text and back many times over come to stand for one another, at a great cost.
       return flow.isStrained ? undefined : union(first.map((text) => parsed(flow, text)));
     case 'trim':
-      return flow.literalsOf(first)?.map((text) => text.trim()) ?? [{ ...printed(first), isTrimmed: true }];
+      return [{ ...printed(first), isTrimmed: true }];
     case 'indent':
     case 'nindent':
       return indented(flow.literalsOf(first), second, name === 'nindent');
@@ -216,7 +216,11 @@ function indented(widths: string[] | undefined, text: Meanings, onNewLine: boole
 function concatenated(flow: Flow, parts: Arguments): Meanings {
   const texts = parts.map((part) => flow.literalsOf(part));
   const fragments = texts.flatMap((options) => (options?.length === 1 ? options : []));
-  return flow.joined(texts, (options) => options) ?? derived(flow, union(parts), fragments);
+  // As a literal, several lines of a helper would lose their place in its file.
+  const joined = flow.joined(texts, (options) =>
+    options?.some((text) => text.includes('\n')) ? undefined : options,
+  );
+  return joined ?? derived(flow, union(parts), fragments);
 }
 
 function formatted(flow: Flow, format: Meanings, args: Arguments): Meanings | undefined {

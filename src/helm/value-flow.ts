@@ -114,7 +114,9 @@ export class Flow {
     if (meanings.length === 0 || depth > MAX_LITERAL_DEPTH) return undefined;
     return this.#anyOf(meanings, (meaning) => {
       if (typeof meaning === 'string') return [meaning];
-      return meaning.type === 'output' ? this.#textsOf(meaning.pieces, depth + 1) : undefined;
+      if (meaning.type !== 'output' || meaning.indent > 0) return undefined;
+      const texts = this.#textsOf(meaning.pieces, depth + 1);
+      return meaning.isTrimmed ? texts?.map((text) => text.trim()) : texts;
     });
   }
 
