@@ -1,4 +1,5 @@
 import { decodeRecord } from '../helm/decode.js';
+import { FLUX_MANAGER, installerOf } from '../helm/installer.js';
 import type { Release } from '../helm/release.js';
 import { isPending } from '../helm/stored-record.js';
 import { toManifest } from '../manifest/manifest.js';
@@ -11,18 +12,28 @@ import type { Gap, Verdict } from '../pipeline/verdict.js';
 import { nameOf, releaseTitle } from '../report/phrases.js';
 import { refuses, toDecision, type Decision, type Heading } from './decision.js';
 import type { ModeSource } from './mode.js';
-import type { ObjectWrite, RecordWrite } from './route.js';
-
-// More errors than this in one object change nothing about a review, and cost everyone time.
-const MAX_ERRORS = 1000;
+import type { ObjectWrite, RecordWrite, Write } from './route.js';
 
 /** All that a review needs from outside. */
 export interface Environment extends Setting {
   modes: ModeSource;
 }
 
-/** The record that Helm writes before it applies anything. */
-export function admitRecord(write: RecordWrite, environment: Environment): Promise<Decision> {
+export function admitWrite(write: RecordWrite | ObjectWrite, environment: Environment): Promise<Decision> {
+  const bounded = { ...environment, isBounded: true };
+  return write.origin === 'release' ? admitRecord(write, bounded) : admitObject(write, bounded);
+}
+
+/** A write whose content was never seen. */
+export function admitUnread(write: Write, gap: Gap, modes: ModeSource): Promise<Decision> {
+  // Flux may install into a namespace other than the record's, and that one's mode is the one that counts.
+  const isTargetUnknown = write.client === FLUX_MANAGER;
+  return admit({ ...headingOf(write), isTargetUnknown }, modes, () => [
+    { status: 'unchecked', subject: write.subject, ...gap },
+  ]);
+}
+
+async function admitRecord(write: RecordWrite, environment: Environment): Promise<Decision> {
   let release: Release;
   try {
     release = decodeRecord(write.record);
@@ -30,19 +41,14 @@ export function admitRecord(write: RecordWrite, environment: Environment): Promi
     return admitUnread(write, gapOf(error), environment.modes);
   }
   const { status } = release.info;
-  const set = readRelease(
-    release,
-    status === 'pending-install' ? 'install' : 'upgrade',
-    write.subject.namespace,
-  );
+  const operation = status === 'pending-install' ? 'install' : 'upgrade';
+  const set = readRelease(release, operation, write.subject.namespace, installerOf(release, write.client));
   const heading = { origin: write.origin, title: releaseTitle(release), namespace: set.namespace };
-  const check = (): Promise<Verdict[]> =>
-    checkSet({ ...set, requester: write.requester }, { ...environment, maxErrors: MAX_ERRORS });
+  const check = (): Promise<Verdict[]> => checkSet({ ...set, requester: write.requester }, environment);
   return admit(heading, environment.modes, isPending(status) ? check : undefined);
 }
 
-/** Any other write: its last-applied annotation, and the object itself. */
-export async function admitObject(write: ObjectWrite, environment: Environment): Promise<Decision> {
+async function admitObject(write: ObjectWrite, environment: Environment): Promise<Decision> {
   // A built-in object has been through its Go type, so it holds nothing more to lose.
   const isBuiltin = (await environment.schemas.lookup(write.type))?.source === 'builtin';
   const itself = isBuiltin ? undefined : toManifest(write.object);
@@ -50,16 +56,7 @@ export async function admitObject(write: ObjectWrite, environment: Environment):
   return admit(headingOf(write), environment.modes, (write.written ?? itself) && check);
 }
 
-/** A write whose content was never seen. */
-export function admitUnread(
-  write: RecordWrite | ObjectWrite,
-  gap: Gap,
-  modes: ModeSource,
-): Promise<Decision> {
-  return admit(headingOf(write), modes, () => [{ status: 'unchecked', subject: write.subject, ...gap }]);
-}
-
-function headingOf({ origin, subject }: RecordWrite | ObjectWrite): Heading {
+function headingOf({ origin, subject }: Write): Heading {
   return { origin, title: nameOf(subject), namespace: subject.namespace };
 }
 
@@ -68,11 +65,11 @@ async function admit(
   modes: ModeSource,
   check: (() => Verdict[] | Promise<Verdict[]>) | undefined,
 ): Promise<Decision> {
-  const { origin, namespace } = heading;
+  const { namespace } = heading;
   let mode = await modes.lookup(namespace);
   let verdicts = mode === 'off' ? undefined : await check?.();
   let isModeKnown = true;
-  if (mode === 'deny' && verdicts !== undefined && modes.reread !== undefined && refuses(origin, verdicts)) {
+  if (mode === 'deny' && verdicts !== undefined && modes.reread !== undefined && refuses(heading, verdicts)) {
     // The namespace may have been labelled a moment ago.
     try {
       mode = await modes.reread(namespace);

@@ -39,25 +39,31 @@ export interface Heading {
   title: string;
   /** Whose mode counts. */
   namespace: string | undefined;
+  /** The namespace is only a guess. */
+  isTargetUnknown?: boolean;
 }
 
 /** Whether deny mode would deny. */
-export function refuses(origin: Heading['origin'], verdicts: readonly Verdict[]): boolean {
-  return verdicts.some((verdict) => hasError(verdict) || (origin === 'release' && isPastLimit(verdict)));
+export function refuses(heading: Heading, verdicts: readonly Verdict[]): boolean {
+  return verdicts.some(hasError) || pastLimitIn(heading, verdicts) !== undefined;
 }
 
 /** Without verdicts, nothing was checked. */
 export function toDecision(
-  { origin, title }: Heading,
+  heading: Heading,
   { mode, isModeKnown }: { mode: Mode; isModeKnown: boolean },
   verdicts: readonly Verdict[] | undefined,
 ): Decision {
+  const { origin, title } = heading;
   if (verdicts === undefined) return { origin, mode, outcome: 'skipped' };
-  if (verdicts.every(({ status }) => status === 'clean')) return { origin, mode, outcome: 'clean' };
+  if (verdicts.every(({ status, omitted }) => status === 'clean' && !omitted))
+    return { origin, mode, outcome: 'clean' };
 
   const mayDeny = mode === 'deny' && isModeKnown;
-  const result = mayDeny ? 'nothing was applied' : 'allowed in audit mode';
-  const pastLimit = origin === 'release' ? verdicts.find(isPastLimit) : undefined;
+  // Only a release is stopped whole. A client that applies objects one by one goes on with the others.
+  const stopped = origin === 'release' ? 'nothing was applied' : 'it was not applied';
+  const result = mayDeny ? stopped : 'allowed in audit mode';
+  const pastLimit = pastLimitIn(heading, verdicts);
   const message = verdicts.some(hasError)
     ? formatErrors(title, verdicts, result)
     : pastLimit && formatRefusal(title, pastLimit, result);
@@ -65,8 +71,13 @@ export function toDecision(
   return { origin, mode, outcome, message, warnings: formatWarnings(verdicts, !mayDeny), ...tally(verdicts) };
 }
 
-function isPastLimit(verdict: Verdict): verdict is Verdict & Unchecked {
-  return verdict.status === 'unchecked' && verdict.cause === 'limit';
+// A release past a limit is refused, or a large one would be a way round the check.
+function pastLimitIn(
+  { origin, isTargetUnknown }: Heading,
+  verdicts: readonly Verdict[],
+): Unchecked | undefined {
+  if (origin !== 'release' || isTargetUnknown) return undefined;
+  return verdicts.filter((verdict) => verdict.status === 'unchecked').find(({ cause }) => cause === 'limit');
 }
 
 function refusedOutcome(mayDeny: boolean, mode: Mode): Outcome {

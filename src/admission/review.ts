@@ -63,7 +63,7 @@ const utf8 = new TextDecoder();
 const isReview = new Ajv({ meta: false, validateSchema: false }).compile<AdmissionReview>(REVIEW_SCHEMA);
 
 /** Gives the request, or says why the body is no review. */
-export function readRequest(body: Buffer | undefined): AdmissionRequest | string {
+export function readRequest(body: Uint8Array): AdmissionRequest | string {
   const review: unknown = parseJson(utf8.decode(body));
   if (review === undefined) return NOT_JSON;
   if (isReview(review)) return review.request;
@@ -76,6 +76,22 @@ export function subjectOfRequest({ kind, name, namespace, object }: AdmissionReq
     kind: kind.kind,
     name: name || stringAt(object, 'metadata', 'name'),
     namespace: namespace || undefined,
+  };
+}
+
+/** All of a request that the log and an Event need. */
+export function withoutObjects(request: AdmissionRequest): AdmissionRequest {
+  const { uid, kind, operation, namespace, userInfo, dryRun } = request;
+  const oldObject = { metadata: { uid: stringAt(request.oldObject, 'metadata', 'uid') } };
+  return {
+    uid,
+    kind,
+    operation,
+    namespace,
+    userInfo,
+    dryRun,
+    name: subjectOfRequest(request).name,
+    oldObject,
   };
 }
 

@@ -1,21 +1,27 @@
 import type { Requester } from '../configuration/exemptions.js';
 import { isPending, storedRecordOf, type StoredRecord } from '../helm/stored-record.js';
-import { stringAt, valueAt, type JsonObject } from '../manifest/json.js';
+import { arrayAt, stringAt, valueAt, type JsonObject } from '../manifest/json.js';
 import type { Document, TypeName } from '../manifest/manifest.js';
 import { lastAppliedOf, readLastApplied, type AppliedObject } from '../pipeline/applied.js';
 import type { Subject } from '../pipeline/verdict.js';
 import { subjectOfRequest, type AdmissionRequest } from './review.js';
 
-/** The create of a release record, as plain data that can cross to a worker. */
-export interface RecordWrite {
-  origin: 'release';
-  /** The Secret or ConfigMap. */
+/** What is known of a write before it is read. */
+export interface Write {
+  origin: 'release' | 'annotation' | 'object';
+  /** For a release, its Secret or ConfigMap. */
   subject: Subject;
+  /** The program that writes a release record, by the name of its field manager. */
+  client?: string;
+}
+
+export interface RecordWrite extends Write {
+  origin: 'release';
   record: StoredRecord;
   requester: Requester | undefined;
 }
 
-export interface ObjectWrite extends Omit<AppliedObject, 'itself'> {
+export interface ObjectWrite extends Write, Omit<AppliedObject, 'itself'> {
   origin: 'annotation' | 'object';
   type: TypeName;
 }
@@ -26,15 +32,16 @@ export function route(request: AdmissionRequest): RecordWrite | ObjectWrite | un
   const isWrite = operation === 'CREATE' || operation === 'UPDATE';
   if (!isWrite || !object || request.subResource) return undefined;
   if (valueAt(object, 'metadata', 'deletionTimestamp')) return undefined;
-  const isCreate = operation === 'CREATE';
-  if (isCreate && stringAt(object, 'metadata', 'labels', 'velero.io/restore-name')) return undefined;
 
   const subject = subjectOfRequest(request);
   const record = type.group === '' ? storedRecordOf(type.kind, object) : undefined;
   if (record !== undefined) {
-    const isNew = isCreate && (record.status === undefined || isPending(record.status));
-    return isNew ? { origin: 'release', subject, record, requester } : undefined;
+    // Helm copies a record's labels to the next one, so Velero's say nothing here.
+    const isNew = operation === 'CREATE' && (record.status === undefined || isPending(record.status));
+    const client = stringAt(arrayAt(object, 'metadata', 'managedFields')[0], 'manager');
+    return isNew ? { origin: 'release', subject, record, requester, client } : undefined;
   }
+  if (isRestore(request)) return undefined;
   const written = writtenManifest(request, object);
   const write = {
     requester,
@@ -42,6 +49,14 @@ export function route(request: AdmissionRequest): RecordWrite | ObjectWrite | un
     fieldManager: stringAt(request.options, 'fieldManager'),
   };
   return { origin: written === undefined ? 'object' : 'annotation', subject, type, object, written, write };
+}
+
+// Velero puts the name of the restore on each object that it creates or updates. The label stays afterwards.
+function isRestore({ object, oldObject }: AdmissionRequest): boolean {
+  const [now, before] = [object, oldObject].map((state) =>
+    stringAt(state, 'metadata', 'labels', 'velero.io/restore-name'),
+  );
+  return now !== undefined && now !== before;
 }
 
 function writtenManifest({ kind, oldObject }: AdmissionRequest, object: JsonObject): Document | undefined {

@@ -4,7 +4,7 @@ import { pino } from 'pino';
 import { toPolicy } from '../configuration/policy.js';
 import { buildApp, type AppOptions } from '../server/app.js';
 import { logDecision } from '../server/decision-log.js';
-import { RecordPool } from '../server/record-pool.js';
+import { WorkerPool } from '../server/worker-pool.js';
 import { createReviewer } from '../server/reviewer.js';
 import { causeOf, InputError } from './read-files.js';
 import { loadConfiguration } from './load-configuration.js';
@@ -40,14 +40,14 @@ export async function serve(options: ServeOptions): Promise<number> {
     },
   };
 
-  const { schemas, modes, synced, recordEvent } = options.offline
+  const { synced, recordEvent, ...sources } = options.offline
     ? await offlineSources(options)
     : liveSources(options, runtime);
-  const environment = { policy: toPolicy(configuration), schemas, modes };
-  const records = new RecordPool(environment, configuration);
+  const environment = { policy: toPolicy(configuration), ...sources };
+  const workers = new WorkerPool(environment, configuration);
   let state: ReturnType<AppOptions['state']> = 'starting';
   const app = buildApp({
-    reviewer: createReviewer(environment, (write, signal) => records.admit(write, signal)),
+    reviewer: createReviewer(environment, (...task) => workers.admit(...task)),
     state: () => state,
     onDecision: (request, decision, seconds) => {
       metrics?.decided(decision, seconds);
@@ -78,7 +78,7 @@ export async function serve(options: ServeOptions): Promise<number> {
   } finally {
     await Promise.all([app.close(), metrics?.app.close()]);
     stopping.abort();
-    await records.close();
+    await workers.close();
   }
 }
 

@@ -1,18 +1,6 @@
-import type { RuleId } from '../rules/rule.js';
+const KEY_MATCHERS = ['rule', 'kind', 'name', 'path', 'chart', 'release', 'namespace'] as const;
 
-const SUBJECT_MATCHERS = ['release', 'name', 'namespace', 'kind', 'chart'] as const;
-
-export const MATCHERS = [
-  'rule',
-  'kind',
-  'name',
-  'path',
-  'chart',
-  'release',
-  'namespace',
-  'user',
-  'group',
-] as const;
+export const MATCHERS = [...KEY_MATCHERS, 'user', 'group'] as const;
 
 type Matcher = (typeof MATCHERS)[number];
 
@@ -27,43 +15,54 @@ export interface Requester {
   groups?: string[];
 }
 
-export interface CompiledExemption {
+interface CompiledExemption {
   /** Each pattern as the literal parts between its stars. */
   patterns: Partial<Record<Matcher, string[]>>;
   endsAt: number;
 }
 
-const DAY = 24 * 60 * 60 * 1000;
+/** What exemptions are held against. */
+type Candidate = Partial<Record<(typeof KEY_MATCHERS)[number], string>>;
 
-export function compileExemption({ expires, ...fields }: Exemption): CompiledExemption {
-  const patterns = Object.entries(fields).map(([matcher, pattern]) => [matcher, splitAtStars(pattern)]);
-  return {
-    patterns: Object.fromEntries(patterns) as CompiledExemption['patterns'],
-    endsAt: expires === undefined ? Infinity : Date.parse(expires) + DAY,
-  };
-}
+export type ExemptionTest = (candidate: Candidate, requester?: Requester) => boolean;
+
+const DAY = 24 * 60 * 60 * 1000;
 
 /** The pattern that matches this text and no other. */
 export function exactPattern(text: string): string {
   return text.replace(/[\\*]/g, '\\$&');
 }
 
-/** Narrows the exemptions to one object, and gives the test for each of its findings. */
-export function exemptionTest(
-  exemptions: readonly CompiledExemption[],
-  subject: Partial<Record<(typeof SUBJECT_MATCHERS)[number], string>>,
-  { username, groups = [] }: Requester = {},
-): (rule: RuleId, path: string) => boolean {
-  const now = Date.now();
-  const applicable = exemptions.filter(
-    ({ patterns, endsAt }) =>
-      now < endsAt &&
-      SUBJECT_MATCHERS.every((matcher) => matches(patterns[matcher], subject[matcher])) &&
-      matches(patterns.user, username) &&
-      (patterns.group === undefined || groups.some((group) => matches(patterns.group, group))),
-  );
-  return (rule, path) =>
-    applicable.some(({ patterns }) => matches(patterns.rule, rule) && matches(patterns.path, path));
+/** Files exemptions under their matchers that have no star, so that a finding meets only the few that may fit. */
+export function compileExemptions(exemptions: readonly Exemption[]): ExemptionTest {
+  const indexes = new Map<string, { exact: (keyof Candidate)[]; byKey: Map<string, CompiledExemption[]> }>();
+  for (const exemption of exemptions.map(compile)) {
+    const exact = KEY_MATCHERS.filter((matcher) => exemption.patterns[matcher]?.length === 1);
+    const index = indexes.get(exact.join()) ?? { exact, byKey: new Map<string, CompiledExemption[]>() };
+    indexes.set(exact.join(), index);
+    const key = JSON.stringify(exact.map((matcher) => exemption.patterns[matcher]?.[0]));
+    if (!index.byKey.get(key)?.push(exemption)) index.byKey.set(key, [exemption]);
+  }
+  return (candidate, { username, groups = [] } = {}) =>
+    [...indexes.values()].some(({ exact, byKey }) =>
+      byKey
+        .get(JSON.stringify(exact.map((matcher) => candidate[matcher])))
+        ?.some(
+          ({ patterns, endsAt }) =>
+            Date.now() < endsAt &&
+            KEY_MATCHERS.every((matcher) => matches(patterns[matcher], candidate[matcher])) &&
+            matches(patterns.user, username) &&
+            (patterns.group === undefined || groups.some((group) => matches(patterns.group, group))),
+        ),
+    );
+}
+
+function compile({ expires, ...fields }: Exemption): CompiledExemption {
+  const patterns = Object.entries(fields).map(([matcher, pattern]) => [matcher, splitAtStars(pattern)]);
+  return {
+    patterns: Object.fromEntries(patterns) as CompiledExemption['patterns'],
+    endsAt: expires === undefined ? Infinity : Date.parse(expires) + DAY,
+  };
 }
 
 function splitAtStars(pattern: string): string[] {

@@ -1,6 +1,6 @@
 import { RULES } from '../rules/all.js';
 import type { Level, Rule, RuleId } from '../rules/rule.js';
-import { compileExemption, type CompiledExemption, type Exemption } from './exemptions.js';
+import { compileExemptions, type Exemption, type ExemptionTest } from './exemptions.js';
 
 /** The configuration file. The chart's values have the same two keys. */
 export interface Configuration {
@@ -14,7 +14,7 @@ export interface Policy {
   rules: readonly Rule[];
   /** Those that apply to an object that the API server has validated already. */
   rulesAfterValidation: readonly Rule[];
-  exemptions: readonly CompiledExemption[];
+  isExempt: ExemptionTest;
 }
 
 export function toPolicy({ rules: levels = {}, exemptions = [] }: Configuration): Policy {
@@ -25,6 +25,6 @@ export function toPolicy({ rules: levels = {}, exemptions = [] }: Configuration)
   return {
     rules,
     rulesAfterValidation: rules.filter((rule) => rule.afterValidation),
-    exemptions: exemptions.map(compileExemption),
+    isExempt: compileExemptions(exemptions),
   };
 }

@@ -25,7 +25,7 @@ const isRelease = new Ajv({ meta: false, validateSchema: false }).compile<Releas
     {
       name: text,
       namespace: text,
-      info: objectOf({ status: text }, ['status']),
+      info: objectOf({ status: text, description: text }, ['status']),
       chart: nullable(
         objectOf({
           metadata: nullable(objectOf({ name: text, version: text, dependencies })),

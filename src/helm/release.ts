@@ -35,7 +35,7 @@ export interface Hook {
 export interface Release {
   name: string;
   namespace?: string;
-  info: { status: string };
+  info: { status: string; description?: string; first_deployed?: string };
   chart?: Chart | null;
   /** The user's values. */
   config?: JsonObject | null;

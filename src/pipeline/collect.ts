@@ -1,20 +1,33 @@
-import { LimitError } from '../manifest/limits.js';
 import type { Report } from '../rules/problem.js';
 import type { Rule } from '../rules/rule.js';
 import { grader } from './decide.js';
+import { TooManyErrors } from './failure.js';
 import type { Inspected, Run } from './run.js';
 
-/** Takes down what each rule finds in one object. Throws a LimitError to end a search that finds too much. */
+// More than these change nothing about a review, and cost everyone time and memory.
+const MAX_ERRORS_IN_OBJECT = 1000;
+const MAX_ERRORS_IN_SET = 5000;
+const MAX_OTHERS_IN_SET = 1000;
+
+/** Takes down what each rule finds in one object. Throws to end a bounded search that finds too much. */
 export function collector(item: Inspected, run: Run): (rule: Rule) => Report {
-  const { maxErrors } = run;
   const { manifest } = item;
+  const { set, kept } = run;
   const grade = grader(item, run);
   let errors = 0;
   return (rule) => (problem) => {
-    if (manifest !== undefined && run.set.standingOf?.(manifest, problem) === 'moot') return;
+    if (manifest !== undefined && set.standingOf?.(manifest, problem) === 'moot') return;
     const found = { ...problem, rule };
-    if (maxErrors !== undefined && grade(found).level === 'error' && ++errors > maxErrors)
-      throw new LimitError(`it has more than the limit of ${maxErrors} errors`);
+    const level = run.isBounded ? grade(found).level : undefined;
+    if (level === 'error') {
+      // An object's first error is always kept: those before it may yet turn out to be warnings.
+      if (++errors > MAX_ERRORS_IN_OBJECT || (++kept.errors > MAX_ERRORS_IN_SET && errors > 1))
+        throw new TooManyErrors();
+    } else if (level !== undefined && ++kept.others > MAX_OTHERS_IN_SET) {
+      // The search goes on, or a thousand warnings would hide an error.
+      if (level === 'warning') item.omitted = (item.omitted ?? 0) + 1;
+      return;
+    }
     item.found.push(found);
   };
 }

@@ -1,5 +1,4 @@
 // The sixth stage: levels, exemptions and a verdict.
-import { exemptionTest } from '../configuration/exemptions.js';
 import { formatPath } from '../manifest/path.js';
 import type { Level, RuleId } from '../rules/rule.js';
 import { doubtOf, type Doubt } from './certainty.js';
@@ -15,11 +14,10 @@ const nothing = (): undefined => undefined;
 
 /** Gives what is found in one object its level. */
 export function grader(item: Inspected, run: Run): (found: Found) => Grade {
-  let isExempt: ReturnType<typeof exemptionTest> | undefined;
   return (found) => {
     const { id, level } = found.rule;
-    isExempt ??= exemptionTest(run.policy.exemptions, item.subject, run.set.requester);
-    if (isExempt(id, formatPath(found.path))) return { level: 'exempt' };
+    if (run.policy.isExempt({ ...item.subject, rule: id, path: formatPath(found.path) }, run.set.requester))
+      return { level: 'exempt' };
     const doubt = level === 'error' ? doubtOf(found, item, run) : undefined;
     return doubt === undefined ? { level } : { level: 'warning', doubt };
   };
@@ -35,8 +33,10 @@ export function mayDeny(item: Inspected, run: Run): boolean {
 }
 
 export function decide(item: Inspected, run: Run): Verdict {
-  const { passedOver } = item;
-  return passedOver === undefined ? verdictOn(item, run) : { ...verdictOn(item, run), passedOver };
+  const { passedOver, omitted } = item;
+  return (passedOver ?? omitted) === undefined
+    ? verdictOn(item, run)
+    : { ...verdictOn(item, run), passedOver, omitted };
 }
 
 function verdictOn(item: Inspected, run: Run): Verdict {

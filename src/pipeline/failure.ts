@@ -3,9 +3,13 @@ import { LimitError } from '../manifest/limits.js';
 import { UnavailableError } from '../schema/kind.js';
 import type { Gap, Subject, Unchecked } from './verdict.js';
 
+export class TooManyErrors extends Error {}
+
 /** Only fieldgate's own errors give their message: any other may quote a manifest. */
 export function gapOf(error: unknown): Gap {
   if (error instanceof LimitError) return { cause: 'limit', reason: error.message };
+  if (error instanceof TooManyErrors)
+    return { cause: 'overload', reason: 'the search stopped after too many findings' };
   if (error instanceof UnavailableError) return { cause: 'unavailable', reason: error.message };
   if (error instanceof RecordError)
     return { cause: 'unreadable', reason: `the release record cannot be read: ${error.message}` };

@@ -33,7 +33,7 @@ export function inspectSet(items: Inspected[], run: Run): Inspected[] {
       values.gap = gapOf(error);
     }
   }
-  return values.found.length === 0 && (values.gap ?? values.passedOver) === undefined
+  return values.found.length === 0 && (values.gap ?? values.passedOver ?? values.omitted) === undefined
     ? items
     : [...items, values];
 }

@@ -9,7 +9,7 @@ import type { Verdict } from './verdict.js';
 
 /** One verdict for each document, in their order, and one for values that have a finding. */
 export async function checkSet(set: ManifestSet, setting: Setting): Promise<Verdict[]> {
-  const run: Run = { ...setting, set };
+  const run: Run = { ...setting, set, kept: { errors: 0, others: 0 } };
   const inspected: Inspected[] = [];
   for await (const resolved of resolve(run)) inspected[resolved.index] = inspect(resolved, run);
   const confirmed = await confirm(inspectSet(inspected, run), run);

@@ -1,6 +1,7 @@
 // The first stage: a release, or files, as a set of manifests. `applied.ts` reads objects and their annotations.
 import type { Requester } from '../configuration/exemptions.js';
 import { MAX_NODES_PER_DOCUMENT, releaseDocuments } from '../helm/release-documents.js';
+import type { Installer } from '../helm/installer.js';
 import { textOf, type Chart, type Release } from '../helm/release.js';
 import { readDocuments } from '../manifest/documents.js';
 import { groupKindOf, type Document, type Manifest, type Written } from '../manifest/manifest.js';
@@ -9,7 +10,9 @@ import type { Operation, Origin, ReleaseOrigin } from '../rules/origin.js';
 import type { Problem } from '../rules/problem.js';
 import { crdSet } from '../schema/crd-set.js';
 import { isCrd } from '../schema/crd.js';
-import { openKind } from '../schema/kind.js';
+import { openKind, type KindDefinition } from '../schema/kind.js';
+
+type FindCrd = (type: { group: string; kind: string }) => KindDefinition | undefined;
 
 /** Manifests that are deployed together, and so checked together. */
 export interface ManifestSet {
@@ -21,6 +24,8 @@ export interface ManifestSet {
   release?: string;
   chart?: string;
   requester?: Requester;
+  /** CRDs that are not among the documents, and are applied before them. */
+  laterCrds?: FindCrd;
   /** Where one of the user's values was written. */
   locateValue?: (path: Path) => Written | undefined;
   /** For an object that is known only in part: a problem is `moot` if it rests on a variable or on ciphertext. */
@@ -39,9 +44,17 @@ export function readRelease(
   release: Release,
   operation: Operation,
   recordNamespace?: string,
+  installer?: Installer,
 ): ManifestSet & { origin: ReleaseOrigin } {
+  const chartCrd = chartCrds(release.chart);
+  const chartKind: ReleaseOrigin['chartKind'] = (kind) => {
+    const definition = chartCrd(kind);
+    return definition && openKind(definition, kind.components);
+  };
   return {
-    origin: { type: 'release', release, operation, chartKind: chartKinds(release.chart) },
+    origin: { type: 'release', release, operation, installer, chartKind },
+    // Helm has applied `crds/` before it writes the record, if at all. nelm does so afterwards, on upgrades too.
+    laterCrds: installer?.engine === 'nelm' ? chartCrd : undefined,
     documents: releaseDocuments(release),
     namespace: release.namespace || recordNamespace,
     release: release.name,
@@ -50,7 +63,7 @@ export function readRelease(
 }
 
 // The chart's `crds/` is read only when a kind is asked for, and each file only once.
-function chartKinds(chart: Chart | null | undefined): ReleaseOrigin['chartKind'] {
+function chartCrds(chart: Chart | null | undefined): FindCrd {
   let unread: Set<string> | undefined;
   const crds = crdSet();
   return (wanted) => {
@@ -58,13 +71,12 @@ function chartKinds(chart: Chart | null | undefined): ReleaseOrigin['chartKind']
       chart?.files?.filter(({ name }) => name.startsWith('crds/')).map(({ data }) => textOf(data)),
     );
     for (const text of unread) {
-      if (!text.includes(`${wanted.plural ?? ''}.${wanted.group}`)) continue;
+      if (!text.includes(wanted.group) || !text.includes(wanted.kind)) continue;
       unread.delete(text);
       for (const document of readDocuments(text, { maxNodes: MAX_NODES_PER_DOCUMENT })) {
         if (document.status === 'manifest' && isCrd(document)) crds.add(document);
       }
     }
-    const definition = crds.sound().find((crd) => groupKindOf(crd) === groupKindOf(wanted));
-    return definition && openKind(definition, wanted.components);
+    return crds.sound().find((crd) => groupKindOf(crd) === groupKindOf(wanted));
   };
 }

@@ -39,7 +39,7 @@ export async function* resolve({ set, schemas, otherCrds }: Run): AsyncGenerator
   const resolveLate = async (waiting: Resolved & { document: Manifest }): Promise<Resolved> => {
     const { type, place } = waiting.document;
     try {
-      const own = crds.find(type, place.file) ?? otherCrds?.(type);
+      const own = crds.find(type, place.file) ?? set.laterCrds?.(type) ?? otherCrds?.(type);
       return { ...waiting, kind: await (own ? open(own) : lookup(type)), isOwnKind: own !== undefined };
     } catch (error) {
       return { ...waiting, gap: gapOf(error) };

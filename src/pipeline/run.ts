@@ -13,13 +13,15 @@ export interface Setting {
   schemas: SchemaSource;
   /** CRDs from outside the set, which stand in for the cluster's. May throw an UnavailableError. */
   otherCrds?: (type: TypeName) => KindDefinition | undefined;
-  /** Past this many errors in one object, the search stops. */
-  maxErrors?: number;
+  /** A review keeps only so many findings. A report has them all. */
+  isBounded?: boolean;
 }
 
 /** One set on its way through the stages. */
 export interface Run extends Setting {
   set: ManifestSet;
+  /** The findings so far, where they are bounded. */
+  kept: { errors: number; others: number };
 }
 
 export interface Found extends Problem {
@@ -40,6 +42,8 @@ export interface Inspected {
   foundInSet?: Found[];
   /** Why the search did not start, or did not finish. */
   gap?: Gap;
+  /** How many warnings were past the bound. */
+  omitted?: number;
   passedOver?: PassedOver[];
   /** Whether a hook beside it may write the CRD of a kind before the object is applied. */
   hookWrites?: (kind: Kind) => boolean;

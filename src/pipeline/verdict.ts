@@ -48,7 +48,7 @@ export interface PassedOver {
   reason: string;
 }
 
-export type Verdict = { passedOver?: PassedOver[] } & (
+export type Verdict = { passedOver?: PassedOver[]; /** Warnings past the bound. */ omitted?: number } & (
   | { status: 'clean'; subject: Subject }
   | { status: 'exempt'; subject: Subject; exempt: RuleId[] }
   // With `rest`, the search stopped after an error, and there may be more.

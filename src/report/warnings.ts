@@ -12,7 +12,7 @@ const MAX_NAME_LENGTH = 80;
 /** Admission warnings: errors if they do not deny, then what went unchecked, then warnings. */
 export function formatWarnings(verdicts: readonly Verdict[], withErrors: boolean): string[] {
   const lines: string[] = [];
-  const left = { findings: 0, unchecked: 0 };
+  const left = { findings: verdicts.reduce((sum, { omitted = 0 }) => sum + omitted, 0), unchecked: 0 };
   let room = BUDGET;
   const add = (group: keyof typeof left, subject: Subject, point: () => string): void => {
     const line = room > 0 ? formatLine(subject, point()) : '';
@@ -43,7 +43,7 @@ export function formatWarnings(verdicts: readonly Verdict[], withErrors: boolean
     left.findings > 0 ? `${left.findings} more findings` : undefined,
     left.unchecked > 0 ? `${left.unchecked} more not checked` : undefined,
   ];
-  return room > 0 ? lines : [...lines, `fieldgate: and ${joined(', ', ...rest)}`];
+  return left.findings + left.unchecked === 0 ? lines : [...lines, `fieldgate: and ${joined(', ', ...rest)}`];
 }
 
 function formatLine(subject: Subject, point: string): string {

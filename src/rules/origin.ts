@@ -1,3 +1,4 @@
+import type { Installer } from '../helm/installer.js';
 import type { Release } from '../helm/release.js';
 import type { JsonObject } from '../manifest/json.js';
 import type { Kind } from '../schema/kind.js';
@@ -10,6 +11,8 @@ export interface ReleaseOrigin {
   release: Release;
   /** Decides the hooks that run. */
   operation: Operation;
+  /** Absent for a chart that was only rendered. */
+  installer?: Installer;
   /** A kind as the chart's `crds/` defines it. */
   chartKind: (kind: Kind) => Kind | undefined;
   /** The chart itself is under check, and so are its defaults. */

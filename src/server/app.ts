@@ -2,7 +2,7 @@ import type { Server } from 'node:https';
 import { setImmediate as endOfTurn } from 'node:timers/promises';
 import Fastify, { type FastifyError, type FastifyInstance } from 'fastify';
 import type { Decision } from '../admission/decision.js';
-import { NOT_JSON, readRequest, toResponse, type AdmissionRequest } from '../admission/review.js';
+import { NOT_JSON, toResponse, type AdmissionRequest } from '../admission/review.js';
 import { MIB } from '../manifest/limits.js';
 import type { Reviewer } from './reviewer.js';
 
@@ -38,11 +38,12 @@ export function buildApp({ reviewer, state, onDecision }: AppOptions): FastifyIn
   app.removeAllContentTypeParsers();
   app.addContentTypeParser('application/json', { parseAs: 'buffer' }, (_, body, done) => done(null, body));
 
-  app.post<Validation>('/validate', async ({ body, query }, reply) => {
+  app.post<Validation>('/validate', async ({ body = Buffer.alloc(0), query }, reply) => {
     const started = performance.now();
-    const request = readRequest(body);
-    if (typeof request === 'string') return reply.code(400).send(notAReview(request));
-    const decision = await reviewer(request, timeLimitMs(query.timeout));
+    const review = reviewer(body, timeLimitMs(query.timeout));
+    if (typeof review === 'string') return reply.code(400).send(notAReview(review));
+    const { request } = review;
+    const decision = await review.decision;
     if (decision !== undefined) onDecision(request, decision, (performance.now() - started) / 1000);
     // Answers to requests that came in together go out together, so that the client is woken once.
     await endOfTurn();

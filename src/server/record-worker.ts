@@ -1,20 +1,28 @@
 // The entry point of a worker thread.
 import { workerData, type MessagePort } from 'node:worker_threads';
+import { admitWrite } from '../admission/admit.js';
 import type { Decision } from '../admission/decision.js';
-import { admitRecord } from '../admission/admit.js';
-import type { RecordWrite } from '../admission/route.js';
-import type { Configuration } from '../configuration/policy.js';
-import { toPolicy } from '../configuration/policy.js';
+import { readRequest } from '../admission/review.js';
+import { route } from '../admission/route.js';
+import { toPolicy, type Configuration } from '../configuration/policy.js';
 import { workerSources } from './worker-port.js';
 
-export interface RecordTask {
-  write: RecordWrite;
+export interface Task {
+  /** The review, as it came. */
+  body: Uint8Array;
   port: MessagePort;
+  /** Set to 1 by a worker that has made a review before. Shared memory outlives a worker that runs out of its own. */
+  isWorkerUsed: Int32Array;
 }
 
 const policy = toPolicy(workerData as Configuration);
 const sourcesOn = workerSources();
+let isUsed = false;
 
-export default function run({ write, port }: RecordTask): Promise<Decision> {
-  return admitRecord(write, { policy, ...sourcesOn(port) });
+export default async function run({ body, port, isWorkerUsed }: Task): Promise<Decision | undefined> {
+  isWorkerUsed[0] = Number(isUsed);
+  isUsed = true;
+  const request = readRequest(body);
+  const write = typeof request === 'string' ? undefined : route(request);
+  return write && admitWrite(write, { policy, ...sourcesOn(port) });
 }

@@ -1,36 +1,47 @@
-import { admitObject, admitUnread, type Environment } from '../admission/admit.js';
+import { admitUnread, admitWrite, type Environment } from '../admission/admit.js';
 import type { Decision } from '../admission/decision.js';
-import type { AdmissionRequest } from '../admission/review.js';
-import { route, type RecordWrite } from '../admission/route.js';
+import { readRequest, withoutObjects, type AdmissionRequest } from '../admission/review.js';
+import { route, type Write } from '../admission/route.js';
 import { gapOf } from '../pipeline/failure.js';
 import type { Gap } from '../pipeline/verdict.js';
 import { QueueFullError } from './turn-queue.js';
 
-/** Never rejects. Gives nothing for a request that is never denied. */
-export type Reviewer = (request: AdmissionRequest, timeoutMs: number) => Promise<Decision | undefined>;
+/** A review in progress. It holds none of the request's objects, so that one that waits weighs only its body. */
+export interface Review {
+  request: AdmissionRequest;
+  /** Never rejects. Gives nothing for a request that is never denied. */
+  decision?: Promise<Decision | undefined>;
+}
+
+/** Says why a body is no review, or starts it. */
+export type Reviewer = (body: Uint8Array, timeoutMs: number) => Review | string;
+
+type Offload = (
+  body: Uint8Array,
+  namespace: string | undefined,
+  signal: AbortSignal,
+) => Promise<Decision | undefined>;
+
+// The work on an object grows with its size. A record's size says little, since it is packed.
+const MAX_MAIN_THREAD_BYTES = 64 * 1024;
 
 class DeadlineError extends Error {}
 
-/** Sends each request to its origin, and answers for that when it fails or runs out of time. */
-export function createReviewer(
-  environment: Environment,
-  admitRecord: (write: RecordWrite, signal: AbortSignal) => Promise<Decision>,
-): Reviewer {
-  return async (request, timeoutMs) => {
-    const write = route(request);
-    if (write === undefined) return undefined;
+/** Reviews what is small here and the rest elsewhere, and answers for both when they fail or run out of time. */
+export function createReviewer(environment: Environment, offload: Offload): Reviewer {
+  const inTime = async (
+    work: Promise<Decision | undefined>,
+    write: Write,
+    timeoutMs: number,
+    cancel?: AbortController,
+  ): Promise<Decision | undefined> => {
     let timer: NodeJS.Timeout | undefined;
-    let cancel: AbortController | undefined;
     try {
-      return await new Promise<Decision>((resolve, reject) => {
+      return await new Promise((resolve, reject) => {
         timer = setTimeout(() => {
           reject(new DeadlineError());
           cancel?.abort();
         }, timeoutMs);
-        const work =
-          write.origin === 'release'
-            ? admitRecord(write, (cancel = new AbortController()).signal)
-            : admitObject(write, environment);
         work.then(resolve, reject);
       });
     } catch (error) {
@@ -39,12 +50,27 @@ export function createReviewer(
       clearTimeout(timer);
     }
   };
+
+  return (body, timeoutMs) => {
+    const request = readRequest(body);
+    if (typeof request === 'string') return request;
+    const write = route(request);
+    if (write === undefined) return { request };
+    const { origin, subject, client } = write;
+    const isSmall = origin !== 'release' && body.length <= MAX_MAIN_THREAD_BYTES;
+    const cancel = isSmall ? undefined : new AbortController();
+    const work = cancel ? offload(body, subject.namespace, cancel.signal) : admitWrite(write, environment);
+    return {
+      request: withoutObjects(request),
+      decision: inTime(work, { origin, subject, client }, timeoutMs, cancel),
+    };
+  };
 }
 
 function overloadOf(error: unknown): Gap | undefined {
   if (error instanceof DeadlineError)
     return { cause: 'overload', reason: 'there was no verdict before the timeout' };
   if (error instanceof QueueFullError)
-    return { cause: 'overload', reason: 'too many release records are waiting' };
+    return { cause: 'overload', reason: 'too many large requests are waiting' };
   return undefined;
 }

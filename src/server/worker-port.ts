@@ -4,9 +4,13 @@ import { createBirpc, type BirpcReturn } from 'birpc';
 import { LRUCache } from 'lru-cache';
 import type { Environment } from '../admission/admit.js';
 import type { Mode } from '../admission/mode.js';
+import { MIB } from '../manifest/limits.js';
 import { groupKindOf, type TypeName } from '../manifest/manifest.js';
 import { gapOf } from '../pipeline/failure.js';
 import { openKind, UnavailableError, type Kind } from '../schema/kind.js';
+
+// A schema that is in use takes ten to twenty times the memory of its text.
+const MAX_SCHEMA_TEXT = 2 * MIB;
 
 type Sources = Omit<Environment, 'policy'>;
 
@@ -43,9 +47,18 @@ export function answerWorker(port: MessagePort, { schemas, modes }: Sources, sin
   });
 }
 
+function sizeOf({ versions, components, source }: Kind): number {
+  const own = versions.reduce(
+    (sum, { schema }) => sum + (typeof schema === 'string' ? schema : JSON.stringify(schema)).length,
+    1,
+  );
+  // A built-in kind has few schemas, but many components.
+  return source === 'builtin' ? own + Object.keys(components).length * 100 : own + 10_000;
+}
+
 /** Gives the sources for each review in a worker. Schemas stay built from one review to the next. */
 export function workerSources(): (port: MessagePort) => Sources {
-  const kinds = new LRUCache<string, Kind>({ max: 200 });
+  const kinds = new LRUCache<string, Kind>({ maxSize: MAX_SCHEMA_TEXT, sizeCalculation: sizeOf });
   return (port) => {
     const main = connect(port, {});
     const kindOf = async (type: TypeName, fresh: boolean): Promise<Kind | undefined> => {

@@ -1,4 +1,6 @@
-import { admitRecord } from '../../src/admission/admit.js';
+import { admitWrite } from '../../src/admission/admit.js';
+import { readRequest } from '../../src/admission/review.js';
+import { route } from '../../src/admission/route.js';
 import { toPolicy } from '../../src/configuration/policy.js';
 import { buildApp } from '../../src/server/app.js';
 import { createReviewer } from '../../src/server/reviewer.js';
@@ -15,7 +17,7 @@ export function appWith({
   const environment = { policy: toPolicy(configuration), schemas, modes, cluster };
   const decisions = [];
   const app = buildApp({
-    reviewer: createReviewer(environment, (write) => admitRecord(write, environment)),
+    reviewer: createReviewer(environment, (body) => admitWrite(route(readRequest(body)), environment)),
     state: () => 'starting',
     onDecision: (_, decision) => decisions.push(decision),
   });
