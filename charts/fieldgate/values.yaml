@@ -7,6 +7,17 @@ rules: {}
 # Findings to live with. `fieldgate scan --output exemptions` writes these.
 exemptions: []
 
+# Mutating webhooks, their configurations, or policies that mend no mistake. For what any other one matches, a value that
+# the server's validation refuses is only a warning. For example, gatekeeper-mutating-webhook-configuration.
+ignoreMutators: []
+
+rbac:
+  # Lets fieldgate get workloads, Services, claims and a few other kinds, never Secrets or ConfigMaps. Without that it
+  # finds no immutable field, and only warns of what a stored object could mend.
+  readObjects: true
+  # API groups whose custom resources it may get. It looks only at whether one exists.
+  readGroups: []
+
 logLevel: info
 
 image:

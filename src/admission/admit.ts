@@ -1,5 +1,5 @@
 import { decodeRecord } from '../helm/decode.js';
-import { FLUX_MANAGER, installerOf } from '../helm/installer.js';
+import { FLUX_MANAGER, identifyInstaller } from '../helm/installer.js';
 import type { Release } from '../helm/release.js';
 import { isPending } from '../helm/stored-record.js';
 import { toManifest } from '../manifest/manifest.js';
@@ -42,7 +42,12 @@ async function admitRecord(write: RecordWrite, environment: Environment): Promis
   }
   const { status } = release.info;
   const operation = status === 'pending-install' ? 'install' : 'upgrade';
-  const set = readRelease(release, operation, write.subject.namespace, installerOf(release, write.client));
+  const set = readRelease(
+    release,
+    operation,
+    write.subject.namespace,
+    identifyInstaller(release, write.client),
+  );
   const heading = { origin: write.origin, title: releaseTitle(release), namespace: set.namespace };
   const check = (): Promise<Verdict[]> => checkSet({ ...set, requester: write.requester }, environment);
   return admit(heading, environment.modes, isPending(status) ? check : undefined);

@@ -23,6 +23,7 @@ export interface ServeOptions extends SharedOptions {
   dnsName?: string[];
   webhookConfiguration?: string;
   maintainObjectRules?: boolean;
+  readObjects: boolean;
   shutdownDelay: number;
   logLevel: string;
 }
@@ -55,6 +56,7 @@ export function addServe(program: Command): void {
     .option('--dns-name <name>', 'name for the certificate that it signs; may be repeated', repeated)
     .option('--webhook-configuration <name>', 'the ValidatingWebhookConfiguration to maintain')
     .option('--maintain-object-rules', 'fill in the rules of its objects entry')
+    .option('--no-read-objects', 'do not read the stored objects of a release')
     .option('--shutdown-delay <seconds>', 'keep answering for this long after SIGTERM', wholeNumber(600), 0)
     .addOption(
       new Option('--log-level <level>', 'log level')

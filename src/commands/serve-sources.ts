@@ -7,6 +7,7 @@ import { CrdCache } from '../cluster/crds.js';
 import { eventRecorder } from '../cluster/events.js';
 import { LiveSchemas } from '../cluster/live-schemas.js';
 import { namespaceModes } from '../cluster/namespace-modes.js';
+import { clusterView } from '../cluster/view.js';
 import { repeat } from '../client/repeat.js';
 import { sharedReads } from '../client/shared-reads.js';
 import { keepReconciled } from '../installation/reconcile.js';
@@ -20,7 +21,7 @@ import { loadCrds } from './load-crds.js';
 import type { ServeOptions } from './serve-flags.js';
 
 /** Where `serve` gets its schemas and modes. */
-export interface Sources extends Pick<Environment, 'schemas' | 'modes'> {
+export interface Sources extends Pick<Environment, 'schemas' | 'modes' | 'cluster'> {
   synced: Promise<unknown>;
   recordEvent?: (request: AdmissionRequest, decision: Decision) => void;
 }
@@ -75,9 +76,11 @@ export function liveSources(
           tls: caSecret === undefined ? undefined : { namespace, secret, names, use: useCertificate },
         });
   metrics?.watching([crds.watch, modes.watch, ...(installation?.watches ?? [])]);
+  const { stored, ...cluster } = clusterView(connection.api, share);
   return {
     schemas,
     modes,
+    cluster: options.readObjects ? { ...cluster, stored } : cluster,
     synced: Promise.all([openApi.done, modes.watch.synced, installation?.done]),
     recordEvent: eventRecorder(connection, (result) => metrics?.eventRecorded(result)),
   };

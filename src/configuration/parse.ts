@@ -12,7 +12,7 @@ export class ConfigurationError extends Error {}
 const ruleIds = RULES.map(({ id }) => id);
 const text = { type: 'string', minLength: 1 };
 
-/** The chart's values.schema.json holds the same two properties; a test keeps them equal. */
+/** The chart's values.schema.json holds the same properties; a test keeps them equal. */
 export const CONFIGURATION_SCHEMA = {
   type: 'object',
   additionalProperties: false,
@@ -23,6 +23,7 @@ export const CONFIGURATION_SCHEMA = {
       // To Helm an unquoted `off` is false.
       properties: Object.fromEntries(ruleIds.map((id) => [id, { enum: ['error', 'warning', 'off', false] }])),
     },
+    ignoreMutators: { type: ['array', 'null'], items: text },
     exemptions: {
       type: ['array', 'null'],
       items: {
@@ -67,7 +68,12 @@ export function parseConfiguration(source: string): Configuration {
     id,
     level || 'off',
   ]);
-  return { rules: Object.fromEntries(levels) as Configuration['rules'], exemptions };
+  const { ignoreMutators } = configuration;
+  return {
+    rules: Object.fromEntries(levels) as Configuration['rules'],
+    exemptions,
+    ...(ignoreMutators && { ignoreMutators }),
+  };
 }
 
 function readYaml(source: string): unknown {

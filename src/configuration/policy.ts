@@ -2,10 +2,12 @@ import { RULES } from '../rules/all.js';
 import type { Level, Rule, RuleId } from '../rules/rule.js';
 import { compileExemptions, type Exemption, type ExemptionTest } from './exemptions.js';
 
-/** The configuration file. The chart's values have the same two keys. */
+/** The configuration file. The chart's values have the same keys. */
 export interface Configuration {
   rules?: Partial<Record<RuleId, Level | 'off'>>;
   exemptions?: Exemption[];
+  /** Mutators that mend no mistake, by the name of the webhook, its configuration or the policy. */
+  ignoreMutators?: string[];
 }
 
 /** The configuration, ready for use. */
@@ -15,9 +17,14 @@ export interface Policy {
   /** Those that apply to an object that the API server has validated already. */
   rulesAfterValidation: readonly Rule[];
   isExempt: ExemptionTest;
+  ignoresMutator: (name: string) => boolean;
 }
 
-export function toPolicy({ rules: levels = {}, exemptions = [] }: Configuration): Policy {
+export function toPolicy({
+  rules: levels = {},
+  exemptions = [],
+  ignoreMutators = [],
+}: Configuration): Policy {
   const rules = RULES.flatMap((rule) => {
     const level = levels[rule.id] ?? rule.level;
     return level === 'off' ? [] : [{ ...rule, level }];
@@ -26,5 +33,6 @@ export function toPolicy({ rules: levels = {}, exemptions = [] }: Configuration)
     rules,
     rulesAfterValidation: rules.filter((rule) => rule.afterValidation),
     isExempt: compileExemptions(exemptions),
+    ignoresMutator: (name) => ignoreMutators.includes(name),
   };
 }

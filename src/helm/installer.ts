@@ -10,7 +10,7 @@ export interface Installer {
   manager?: string;
 }
 
-export function installerOf({ info }: Release, manager?: string): Installer {
+export function identifyInstaller({ info }: Release, manager?: string): Installer {
   // nelm may be embedded under any name. Unlike Helm, it gives a record a date but no description.
   const isNelm =
     /^(werf|nelm)/.test(manager ?? '') || (info.first_deployed !== undefined && !info.description);

@@ -1,38 +1,131 @@
-import { isValidated, operationOf } from '../rules/origin.js';
+import { formatPath } from '../manifest/path.js';
+import { installerOf, isValidated, operationOf } from '../rules/origin.js';
+import type { Kind } from '../schema/kind.js';
+import { isValidationFate } from '../validation/refusal.js';
+import { isNeverRead } from './cluster-view.js';
 import { isIdleHook } from './hooks.js';
 import type { Found, Inspected, Run } from './run.js';
 
 /** Why an error is only a warning. `report/doubts.ts` puts it in words. */
-export type Doubt = {
-  type:
-    | 'tolerated'
-    | 'judged-in-record'
-    | 'known-in-part'
-    | 'status'
-    | 'aggregated'
-    | 'idle-hook'
-    | 'hook-writes-crd'
-    | 'may-be-stored';
-};
+export type Doubt =
+  | {
+      type:
+        | 'tolerated'
+        | 'judged-in-record'
+        | 'known-in-part'
+        | 'idle-hook'
+        | 'status'
+        | 'aggregated'
+        | 'hook-writes-crd'
+        | 'client-writes-crd'
+        | 'hook-prepares'
+        | 'own-order'
+        | 'helm-overwrites'
+        | 'bare-pod'
+        | 'stored-already'
+        | 'may-be-stored'
+        | 'merge-may-mend';
+    }
+  | { type: 'mutator'; name: string }
+  | { type: 'unread'; what: 'the mutators' | 'the namespace' | 'the stored object'; reason: string };
 
-/** Only what is certain to be lost or refused may deny. */
-export function doubtOf(
+const SET_BY_HELM = new Set([
+  'metadata.labels.app.kubernetes.io/managed-by',
+  'metadata.annotations.meta.helm.sh/release-name',
+  'metadata.annotations.meta.helm.sh/release-namespace',
+]);
+
+/** Only what is certain to be lost or refused may deny. What `confirm` has not read yet casts no doubt. */
+export function doubtOf(found: Found, item: Inspected, run: Run): Doubt | undefined {
+  const { manifest, summary, kind } = item;
+  const { origin, standingOf } = run.set;
+  if (found.fate === 'tolerated') return { type: 'tolerated' };
+  if (isValidated(origin) && origin.byHelm) return { type: 'judged-in-record' };
+  if (manifest && standingOf?.(manifest, found) === 'unsure') return { type: 'known-in-part' };
+  if (isIdleHook(summary?.hookEvents, operationOf(origin))) return { type: 'idle-hook' };
+  if (kind === undefined) return undefined;
+  return (
+    doubtAboutSchema(found, item, kind, run) ??
+    doubtAboutOrder(found, item, run) ??
+    (isValidationFate(found.fate)
+      ? (doubtAboutMutation(found, item, kind, run) ?? doubtAboutStored(found, item, kind, run))
+      : undefined)
+  );
+}
+
+function doubtAboutSchema(
   found: Found,
-  { kind, manifest, summary, hookWrites }: Inspected,
+  item: Inspected,
+  kind: Kind,
+  { set: { origin } }: Run,
+): Doubt | undefined {
+  if (found.path[0] === 'status') {
+    const isDiscarded =
+      kind.source !== 'crd' ||
+      kind.versions.some(({ name, hasStatus }) => hasStatus && name === item.summary?.type.version);
+    if (isDiscarded || found.fate === 'dropped') return { type: 'status' };
+  }
+  if (kind.source === 'aggregated') return { type: 'aggregated' };
+  if (kind.source !== 'crd') return undefined;
+  if (item.hooks?.writeCrd(kind)) return { type: 'hook-writes-crd' };
+  // A record holds the chart's own crds/, and not those of its subcharts.
+  const hasUnseenCrds =
+    origin.type === 'release' &&
+    origin.installer?.engine === 'nelm' &&
+    Boolean(
+      origin.release.chart?.metadata?.dependencies?.length || item.subject.template?.includes('charts/'),
+    );
+  return found.byInstalledCrd || (hasUnseenCrds && !item.isOwnKind)
+    ? { type: 'client-writes-crd' }
+    : undefined;
+}
+
+// These rest on the state of the cluster at the moment when the object is applied.
+function doubtAboutOrder(
+  { fault }: Found,
+  { hooks, namespaceUnread }: Inspected,
   { set }: Run,
 ): Doubt | undefined {
-  const { path, fate } = found;
-  const { origin } = set;
-  const operation = operationOf(origin);
-  if (fate === 'tolerated') return { type: 'tolerated' };
-  if (isValidated(origin) && origin.byHelm) return { type: 'judged-in-record' };
-  if (manifest && set.standingOf?.(manifest, found) === 'unsure') return { type: 'known-in-part' };
-  if (kind === undefined) return undefined;
-  if (isIdleHook(summary?.hookEvents, operation)) return { type: 'idle-hook' };
-  if (path[0] === 'status') return { type: 'status' };
-  if (kind.source === 'aggregated') return { type: 'aggregated' };
-  if (hookWrites?.(kind)) return { type: 'hook-writes-crd' };
-  if (fate === 'refused' && operation === 'upgrade' && kind.source === 'crd')
-    return { type: 'may-be-stored' };
-  return undefined;
+  if (fault.type !== 'immutable' && fault.type !== 'no-namespace' && fault.type !== 'repeated-object')
+    return undefined;
+  if (installerOf(set.origin)?.engine === 'nelm') return { type: 'own-order' };
+  if (fault.type === 'repeated-object') return undefined;
+  if (hooks?.runFirst) return { type: 'hook-prepares' };
+  const isUnread = fault.type === 'no-namespace' && namespaceUnread !== undefined;
+  return isUnread ? { type: 'unread', what: 'the namespace', reason: namespaceUnread } : undefined;
+}
+
+function doubtAboutMutation(
+  { path }: Found,
+  { summary, subject, mutator }: Inspected,
+  kind: Kind,
+  { set }: Run,
+): Doubt | undefined {
+  const isAppliedByHelm =
+    (set.origin.type === 'release' || subject.template !== undefined) && !summary?.hookEvents;
+  if (isAppliedByHelm && SET_BY_HELM.has(formatPath(path))) return { type: 'helm-overwrites' };
+  if (kind.group === '' && kind.kind === 'Pod') return { type: 'bare-pod' };
+  if (mutator === undefined) return undefined;
+  return 'name' in mutator
+    ? { type: 'mutator', name: mutator.name }
+    : { type: 'unread', what: 'the mutators', reason: mutator.unread };
+}
+
+function doubtAboutStored(found: Found, { stored }: Inspected, kind: Kind, { set }: Run): Doubt | undefined {
+  if (stored === undefined || stored.state === 'absent' || found.fault.type === 'immutable') return undefined;
+  const isMendable = found.fate === 'refused-unless-merged';
+  // An update lets an unchanged invalid value through, but not in metadata.
+  const mayBeHeld =
+    found.path[0] !== 'metadata' && (stored.state === 'present' || operationOf(set.origin) === 'upgrade');
+  if (kind.source === 'crd') {
+    if (mayBeHeld && kind.generation !== 1) return { type: 'may-be-stored' };
+    if (!isMendable) return undefined;
+    if (stored.state === 'present') return { type: 'merge-may-mend' };
+  }
+  if (stored.state === 'unread') {
+    const dependsOnIt = isMendable || (mayBeHeld && !isNeverRead(kind));
+    return dependsOnIt ? { type: 'unread', what: 'the stored object', reason: stored.reason } : undefined;
+  }
+  if (stored.held.has(found)) return { type: 'stored-already' };
+  return isMendable && stored.mended.has(found) ? { type: 'merge-may-mend' } : undefined;
 }

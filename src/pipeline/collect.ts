@@ -1,6 +1,8 @@
-import type { Report } from '../rules/problem.js';
+import type { Problem, Report } from '../rules/problem.js';
 import type { Rule } from '../rules/rule.js';
-import { grader } from './decide.js';
+import { isGatedOff } from '../schema/gates.js';
+import { isValidationFate } from '../validation/refusal.js';
+import { grade } from './decide.js';
 import { TooManyErrors } from './failure.js';
 import type { Inspected, Run } from './run.js';
 
@@ -13,12 +15,12 @@ const MAX_OTHERS_IN_SET = 1000;
 export function collector(item: Inspected, run: Run): (rule: Rule) => Report {
   const { manifest } = item;
   const { set, kept } = run;
-  const grade = grader(item, run);
   let errors = 0;
   return (rule) => (problem) => {
     if (manifest !== undefined && set.standingOf?.(manifest, problem) === 'moot') return;
+    if (isDroppedFirst(problem, item)) return;
     const found = { ...problem, rule };
-    const level = run.isBounded ? grade(found).level : undefined;
+    const level = run.isBounded ? grade(found, item, run).level : undefined;
     if (level === 'error') {
       // An object's first error is always kept: those before it may yet turn out to be warnings.
       if (++errors > MAX_ERRORS_IN_OBJECT || (++kept.errors > MAX_ERRORS_IN_SET && errors > 1))
@@ -30,4 +32,10 @@ export function collector(item: Inspected, run: Run): (rule: Rule) => Report {
     }
     item.found.push(found);
   };
+}
+
+// The server validates nothing under a field whose feature gate is off.
+function isDroppedFirst({ fate, path }: Problem, { kind, summary }: Inspected): boolean {
+  const schema = isValidationFate(fate) && summary ? kind?.schemaOf(summary.type.version) : undefined;
+  return kind !== undefined && schema !== undefined && isGatedOff(kind, schema, path);
 }

@@ -12,24 +12,23 @@ interface Grade {
 
 const nothing = (): undefined => undefined;
 
-/** Gives what is found in one object its level. */
-export function grader(item: Inspected, run: Run): (found: Found) => Grade {
-  return (found) => {
-    const { id, level } = found.rule;
-    if (run.policy.isExempt({ ...item.subject, rule: id, path: formatPath(found.path) }, run.set.requester))
-      return { level: 'exempt' };
-    const doubt = level === 'error' ? doubtOf(found, item, run) : undefined;
-    return doubt === undefined ? { level } : { level: 'warning', doubt };
-  };
+/** Gives a problem its level. */
+export function grade(found: Found, item: Inspected, run: Run): Grade {
+  const { id, level } = found.rule;
+  if (run.policy.isExempt({ ...item.subject, rule: id, path: formatPath(found.path) }, run.set.requester))
+    return { level: 'exempt' };
+  if (found.fault.type === 'not-run') return { level: 'warning' };
+  const doubt = level === 'error' ? doubtOf(found, item, run) : undefined;
+  return doubt === undefined ? { level } : { level: 'warning', doubt };
 }
 
 function allFound({ found, foundInSet }: Inspected): Found[] {
   return foundInSet === undefined ? found : [...found, ...foundInSet];
 }
 
-export function mayDeny(item: Inspected, run: Run): boolean {
-  const grade = grader(item, run);
-  return allFound(item).some((found) => grade(found).level === 'error');
+/** What would deny, by all that is known so far. */
+export function errorsOf(item: Inspected, run: Run): Found[] {
+  return allFound(item).filter((found) => grade(found, item, run).level === 'error');
 }
 
 export function decide(item: Inspected, run: Run): Verdict {
@@ -42,12 +41,11 @@ export function decide(item: Inspected, run: Run): Verdict {
 function verdictOn(item: Inspected, run: Run): Verdict {
   const { subject, manifest, summary, gap, defect } = item;
   const locate = summary === undefined ? run.set.locateValue : manifest?.locate;
-  const grade = grader(item, run);
   const findings: Finding[] = [];
   const exempt: RuleId[] = [];
   for (const found of allFound(item)) {
     const { rule, path, fault, hint = nothing } = found;
-    const { level, doubt } = grade(found);
+    const { level, doubt } = grade(found, item, run);
     if (level === 'exempt') exempt.push(rule.id);
     else findings.push({ rule: rule.id, level, doubt, path, fault, hint, written: () => locate?.(path) });
   }
@@ -58,7 +56,8 @@ function verdictOn(item: Inspected, run: Run): Verdict {
       subject,
       findings,
       exempt,
-      rest: gap && { status: 'unchecked', subject, ...gap },
+      rest:
+        gap === undefined || gap.cause === 'no-schema' ? undefined : { status: 'unchecked', subject, ...gap },
     };
   // A CRD that defines nothing has only warnings by the rules, and must not pass for sound.
   if (defect !== undefined) return unchecked(subject, 'unreadable', `broken CRD: ${defect}`);

@@ -1,17 +1,17 @@
 // The fourth stage: what only the whole set shows.
-import type { Manifest } from '../manifest/manifest.js';
-import { operationOf } from '../rules/origin.js';
+import { operationOf, type Operation } from '../rules/origin.js';
 import type { ObjectSummary } from '../rules/rule.js';
 import { collector } from './collect.js';
 import { gapOf } from './failure.js';
-import { isClusterRbac, rewrittenByHook } from './hooks.js';
+import { earlyHooks, isClusterRbac } from './hooks.js';
 import type { Inspected, Run } from './run.js';
 
 /** Adds the findings across objects, and one more entry if the release's values have any. */
 export function inspectSet(items: Inspected[], run: Run): Inspected[] {
   const { origin, namespace, release, chart } = run.set;
-  if (operationOf(origin) === undefined) return items;
-  noteCrdWriters(items, run);
+  const operation = operationOf(origin);
+  if (operation === undefined) return items;
+  noteHooks(items, operation);
 
   const values: Inspected = { subject: { namespace, release, chart, template: 'values' }, found: [] };
   const reportOnValues = collector(values, run);
@@ -22,6 +22,7 @@ export function inspectSet(items: Inspected[], run: Run): Inspected[] {
     try {
       rule.onSet?.({
         origin,
+        namespace,
         objects,
         reportOn: (object) => (problem) => {
           ((bySummary.get(object) as Inspected).foundInSet ??= []).push({ ...problem, rule });
@@ -39,19 +40,17 @@ export function inspectSet(items: Inspected[], run: Run): Inspected[] {
 }
 
 // By file: among many rendered charts, one's hook says nothing about another's.
-function noteCrdWriters(items: readonly Inspected[], { set }: Run): void {
-  const rbac = new Map<string | undefined, Manifest[]>();
-  for (const { manifest } of items) {
-    if (manifest === undefined || !isClusterRbac(manifest)) continue;
-    const { file } = manifest.place;
-    if (!rbac.has(file)) rbac.set(file, []);
-    rbac.get(file)?.push(manifest);
-  }
-  const writers = new Map(
-    [...rbac].map(([file, roles]) => [file, rewrittenByHook(roles, operationOf(set.origin))]),
-  );
+function noteHooks(items: readonly Inspected[], operation: Operation): void {
+  const byFile = new Map<string | undefined, Inspected[]>();
   for (const item of items) {
-    const writes = writers.get(item.subject.file);
-    if (writes !== undefined && item.summary !== undefined) item.hookWrites = writes;
+    if (!byFile.get(item.subject.file)?.push(item)) byFile.set(item.subject.file, [item]);
+  }
+  for (const together of byFile.values()) {
+    const hooks = earlyHooks(
+      together.flatMap(({ summary }) => summary ?? []),
+      together.flatMap(({ manifest }) => (manifest && isClusterRbac(manifest) ? manifest : [])),
+      operation,
+    );
+    for (const item of together) item.hooks = hooks;
   }
 }

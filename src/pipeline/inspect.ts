@@ -1,7 +1,8 @@
 // The third stage: what the rules find in one manifest, in one walk.
 import { stringAt } from '../manifest/json.js';
 import type { Document, Manifest } from '../manifest/manifest.js';
-import { isValidated } from '../rules/origin.js';
+import { formatPath } from '../manifest/path.js';
+import { isValidated, operationOf } from '../rules/origin.js';
 import type { Report } from '../rules/problem.js';
 import type { Inspection, ObjectSummary, Rule } from '../rules/rule.js';
 import { servedVersions, type Kind } from '../schema/kind.js';
@@ -10,40 +11,70 @@ import { walk, type Visitor } from '../schema/walk.js';
 import { collector } from './collect.js';
 import { gapOf } from './failure.js';
 import { hookEventsOf, isClusterRbac } from './hooks.js';
-import type { Inspected, Run } from './run.js';
+import type { Found, Inspected, Run } from './run.js';
 import type { ManifestSet } from './read.js';
 import type { Resolved } from './resolve.js';
 import type { Subject } from './verdict.js';
 
-export function inspect(
-  { document, kind, isOwnKind, defect, gap }: Omit<Resolved, 'index'>,
-  run: Run,
-): Inspected {
+export function inspect(resolved: Omit<Resolved, 'index'>, run: Run): Inspected {
+  const { document, kind, installedKind, isOwnKind, defect, gap } = resolved;
   const item: Inspected = { subject: subjectOf(document, run.set), kind, isOwnKind, defect, gap, found: [] };
   if (document.status !== 'manifest') return item;
-  item.summary = summarise(document);
+  item.summary = summarise(document, kind);
   item.manifest = document;
   if (gap === undefined) search(item, document, run);
-  const isNeededLater = item.found.length > 0 || item.gap !== undefined || isClusterRbac(document);
+  if (installedKind !== undefined) addByInstalledCrd(item, inspect({ document, kind: installedKind }, run));
+  const isNeededLater =
+    item.found.length > 0 ||
+    item.gap !== undefined ||
+    isClusterRbac(document) ||
+    comparersOf(document, run).length > 0;
   if (!isNeededLater) item.manifest = undefined;
   return item;
+}
+
+/** The rules that hold this manifest against the stored object. */
+export function comparersOf(manifest: Manifest, { set: { origin }, policy, cluster }: Run): Rule[] {
+  // A release that is deployed already changes nothing, and a hook is never updated.
+  const isDeployed = origin.type === 'release' && origin.release.info.status === 'deployed';
+  if (
+    cluster?.stored === undefined ||
+    operationOf(origin) !== 'upgrade' ||
+    isDeployed ||
+    hookEventsOf(manifest)
+  )
+    return [];
+  return policy.rules.filter((rule) => rule.compares?.(manifest.type));
 }
 
 function search(item: Inspected, manifest: Manifest, run: Run): void {
   const { kind } = item;
   const { origin } = run.set;
   const { version } = manifest.type;
+  const rules = isValidated(origin) ? run.policy.rulesAfterValidation : run.policy.rules;
+  const reportOf = collector(item, run);
   try {
     const isServed = kind?.versions.some(({ name, served }) => served && name === version);
     const schema = isServed ? kind?.schemaOf(version) : undefined;
-    if (kind === undefined || schema === undefined) {
-      item.gap = { cause: 'no-schema', reason: whyNoSchema(manifest, kind) };
+    if (kind !== undefined && schema !== undefined) {
+      runRules({ manifest, kind, schema, origin }, rules, reportOf);
       return;
     }
-    const rules = isValidated(origin) ? run.policy.rulesAfterValidation : run.policy.rules;
-    runRules({ manifest, kind, schema, origin }, rules, collector(item, run));
+    item.gap = { cause: 'no-schema', reason: whyNoSchema(manifest, kind) };
+    if (kind?.source === 'crd') return;
+    for (const rule of rules)
+      rule.onUnknownKind?.(reportOf(rule), { manifest, origin, builtinKinds: run.builtinKinds });
   } catch (error) {
     item.gap = gapOf(error);
+  }
+}
+
+function addByInstalledCrd(item: Inspected, { found }: Inspected): void {
+  const keyOf = ({ rule, path }: Found): string => `${rule.id} ${formatPath(path)}`;
+  const known = new Set(item.found.map(keyOf));
+  for (const other of found) {
+    if (!known.has(keyOf(other)))
+      item.found.push({ ...other, byInstalledCrd: true, hint: () => ({ type: 'apply-crds' }) });
   }
 }
 
@@ -69,13 +100,14 @@ function runRules(inspection: Inspection, active: readonly Rule[], reportOf: (ru
   for (const { rule, report } of rules) rule.onManifest?.(report, inspection);
 }
 
-function summarise(manifest: Manifest): ObjectSummary {
+function summarise(manifest: Manifest, kind: Kind | undefined): ObjectSummary {
   const { type, place, object } = manifest;
   return {
     type,
     place,
     name: stringAt(object.metadata, 'name'),
     namespace: stringAt(object.metadata, 'namespace'),
+    isNamespaced: kind?.namespaced,
     hookEvents: hookEventsOf(manifest),
   };
 }

@@ -6,11 +6,18 @@ import { textOf, type Chart, type Release } from '../helm/release.js';
 import { readDocuments } from '../manifest/documents.js';
 import { groupKindOf, type Document, type Manifest, type Written } from '../manifest/manifest.js';
 import type { Path } from '../manifest/path.js';
-import type { Operation, Origin, ReleaseOrigin } from '../rules/origin.js';
+import { isValidated, type Operation, type Origin, type ReleaseOrigin } from '../rules/origin.js';
 import type { Problem } from '../rules/problem.js';
 import { crdSet } from '../schema/crd-set.js';
 import { isCrd } from '../schema/crd.js';
 import { openKind, type KindDefinition } from '../schema/kind.js';
+
+/** The release in the cluster that manifests from outside it are to be deployed as. */
+export interface Target {
+  release: string;
+  namespace: string;
+  operation: Operation;
+}
 
 type FindCrd = (type: { group: string; kind: string }) => KindDefinition | undefined;
 
@@ -59,6 +66,17 @@ export function readRelease(
     namespace: release.namespace || recordNamespace,
     release: release.name,
     chart: release.chart?.metadata?.name,
+  };
+}
+
+/** A set of the target's release, as Helm would deploy it there. */
+export function aimedAt(target: Target | undefined, set: ManifestSet): ManifestSet {
+  const { origin, release, namespace = target?.namespace } = set;
+  if (target === undefined || isValidated(origin) || release !== target.release) return set;
+  return {
+    ...set,
+    namespace,
+    origin: { ...origin, operation: target.operation, installer: { engine: 'helm' } },
   };
 }
 

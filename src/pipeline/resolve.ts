@@ -2,7 +2,7 @@
 import { groupKindOf, type Document, type Manifest, type TypeName } from '../manifest/manifest.js';
 import { isValidated, operationOf } from '../rules/origin.js';
 import { crdSet } from '../schema/crd-set.js';
-import { crdDefect, isCrd, openCrd } from '../schema/crd.js';
+import { crdDefect, isCrd, kindNamedBy, openCrd } from '../schema/crd.js';
 import type { Kind, KindDefinition } from '../schema/kind.js';
 import { gapOf } from './failure.js';
 import { hookEventsOf, isIdleHook } from './hooks.js';
@@ -17,6 +17,8 @@ export interface Resolved {
   kind?: Kind;
   /** A CRD in the set defines the kind, so the cluster has no say in it. */
   isOwnKind?: boolean;
+  /** The cluster's, where the set's comes from a chart's `crds/`. Helm leaves an installed CRD as it is. */
+  installedKind?: Kind;
   /** For a CRD, why it defines nothing. */
   defect?: string;
   gap?: Gap;
@@ -31,16 +33,27 @@ export async function* resolve({ set, schemas, otherCrds }: Run): AsyncGenerator
   const lookup = once<TypeName, Kind | undefined>(schemas.lookup, groupKindOf);
   const open = once((crd: KindDefinition) => openCrd(crd, schemas));
   const crds = crdSet();
+  const inCrdsFolder = new Set<string>();
   const takeCrd = (manifest: Manifest): string | undefined => {
     if (!isCrd(manifest) || isValidated(origin)) return undefined;
+    const named = manifest.place.template?.includes('/crds/') ? kindNamedBy(manifest.object) : undefined;
+    if (named !== undefined) inCrdsFolder.add(groupKindOf(named));
     const isIdle = isIdleHook(hookEventsOf(manifest), operationOf(origin));
     return isIdle ? crdDefect(manifest.object) : crds.add(manifest, manifest.place.file);
   };
   const resolveLate = async (waiting: Resolved & { document: Manifest }): Promise<Resolved> => {
     const { type, place } = waiting.document;
     try {
-      const own = crds.find(type, place.file) ?? set.laterCrds?.(type) ?? otherCrds?.(type);
-      return { ...waiting, kind: await (own ? open(own) : lookup(type)), isOwnKind: own !== undefined };
+      const installed = async (): Promise<Kind | undefined> => {
+        const given = otherCrds?.(type);
+        return given === undefined ? lookup(type) : open(given);
+      };
+      const own = crds.find(type, place.file) ?? set.laterCrds?.(type);
+      if (own === undefined) return { ...waiting, kind: await installed() };
+      const installedKind = inCrdsFolder.has(groupKindOf(type))
+        ? await installed().catch(() => undefined)
+        : undefined;
+      return { ...waiting, kind: await open(own), isOwnKind: true, installedKind };
     } catch (error) {
       return { ...waiting, gap: gapOf(error) };
     }

@@ -4,13 +4,17 @@ import type { Manifest, TypeName } from '../manifest/manifest.js';
 import type { Problem } from '../rules/problem.js';
 import type { ObjectSummary, Rule } from '../rules/rule.js';
 import type { Kind, KindDefinition, SchemaSource } from '../schema/kind.js';
-import type { ManifestSet } from './read.js';
+import type { ClusterView } from './cluster-view.js';
+import type { EarlyHooks } from './hooks.js';
+import type { ManifestSet, Target } from './read.js';
 import type { Gap, PassedOver, Subject } from './verdict.js';
 
 /** What a set is checked against. */
 export interface Setting {
   policy: Policy;
   schemas: SchemaSource;
+  cluster?: ClusterView;
+  target?: Target;
   /** CRDs from outside the set, which stand in for the cluster's. May throw an UnavailableError. */
   otherCrds?: (type: TypeName) => KindDefinition | undefined;
   /** A review keeps only so many findings. A report has them all. */
@@ -22,10 +26,13 @@ export interface Run extends Setting {
   set: ManifestSet;
   /** The findings so far, where they are bounded. */
   kept: { errors: number; others: number };
+  builtinKinds: () => readonly KindDefinition[];
 }
 
 export interface Found extends Problem {
   rule: Rule;
+  /** Found by the cluster's CRD, and not by the chart's. */
+  byInstalledCrd?: boolean;
 }
 
 /** One document, or a release's values, from `inspect` until `decide`. */
@@ -45,6 +52,16 @@ export interface Inspected {
   /** How many warnings were past the bound. */
   omitted?: number;
   passedOver?: PassedOver[];
-  /** Whether a hook beside it may write the CRD of a kind before the object is applied. */
-  hookWrites?: (kind: Kind) => boolean;
+  /** What the hooks beside it may do before it is applied. */
+  hooks?: EarlyHooks;
+  /** The rest is what `confirm` has read, where a finding depends on it. `unread` says why it could not. */
+  mutator?: { name: string } | { unread: string };
+  stored?: Stored;
+  namespaceUnread?: string;
 }
+
+export type Stored =
+  | { state: 'absent' }
+  | { state: 'unread'; reason: string }
+  /** Of the manifest's refusals, those that the stored object has too, and those that a merge with it does not. */
+  | { state: 'present'; held: ReadonlySet<Found>; mended: ReadonlySet<Found> };

@@ -10,13 +10,31 @@ export function describeDoubt(doubt: Doubt): string {
     case 'known-in-part':
       return 'a patch or values that are not at hand may mend it';
     case 'status':
-      return 'the server discards status';
+      return 'status is not for a manifest to set';
     case 'aggregated':
       return 'an aggregated API may not go by its schema';
     case 'idle-hook':
       return 'this hook does not run now';
     case 'hook-writes-crd':
       return 'a hook may change the CRD first';
+    case 'client-writes-crd':
+      return 'some clients upgrade the CRDs in crds/';
+    case 'hook-prepares':
+      return 'a hook may prepare the way';
+    case 'own-order':
+      return 'werf and nelm apply a release in their own way';
+    case 'helm-overwrites':
+      return 'Helm overwrites it';
+    case 'bare-pod':
+      return 'the server completes a Pod before it validates it';
+    case 'mutator':
+      return `the mutator ${doubt.name} may mend it`;
+    case 'unread':
+      return `it depends on ${doubt.what}: ${doubt.reason}`;
+    case 'merge-may-mend':
+      return 'the stored object may supply what it lacks';
+    case 'stored-already':
+      return 'the stored object has it too';
     case 'may-be-stored':
       return 'the stored object may hold it already';
   }

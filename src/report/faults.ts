@@ -30,6 +30,18 @@ export function describeFault(fault: Fault): string {
       return `duplicate entry; item [${fault.first}] has the same ${fault.keys.join(' and ') || 'value'}`;
     case 'repeated-key':
       return 'key is given twice; only the last counts';
+    case 'repeated-object': {
+      const { template, line } = fault.first;
+      return `the object is given twice; the first is ${template === undefined ? `at line ${line ?? 1}` : `in ${template}`}`;
+    }
+    case 'unknown-api':
+      return 'no cluster has this kind in this API version';
+    case 'removed-api':
+      return fault.removal;
+    case 'no-namespace':
+      return 'the namespace does not exist, and the release does not make it in time';
+    case 'immutable':
+      return `immutable field; ${fault.what}`;
     case 'lost-object':
       return 'an object is lost, since a "---" is missing before this one';
     case 'gated':

@@ -65,7 +65,7 @@ export function pointOf({ path, message, hint, reason, valuesPath, templateLine 
     valuesPath === undefined ? templateLine && `template line ${templateLine}` : `your values: ${valuesPath}`;
   return joined(
     ' ',
-    `${path}: ${joined('; ', message, hint)}`,
+    joined(': ', path, joined('; ', message, hint)),
     source ? `(${source})` : undefined,
     reason && `(only a warning, since ${reason})`,
   );

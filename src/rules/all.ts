@@ -1,11 +1,15 @@
 import { brokenRule } from './broken-rule.js';
 import { duplicateEntry } from './duplicate-entry.js';
 import { duplicateKey } from './duplicate-key.js';
+import { duplicateObject } from './duplicate-object.js';
+import { immutableField } from './immutable-field.js';
 import { invalidValue } from './invalid-value.js';
 import { lostOnStorage } from './lost-on-storage.js';
+import { missingNamespace } from './missing-namespace.js';
 import { missingRequired } from './missing-required.js';
 import type { Rule } from './rule.js';
 import { undeclaredField } from './undeclared-field.js';
+import { unknownApi } from './unknown-api.js';
 import { unusedValue } from './unused-value.js';
 import { wrongType } from './wrong-type.js';
 
@@ -17,6 +21,10 @@ export const RULES: readonly Rule[] = [
   duplicateEntry,
   missingRequired,
   brokenRule,
+  unknownApi,
+  duplicateObject,
+  missingNamespace,
+  immutableField,
   duplicateKey,
   unusedValue,
 ];

@@ -21,9 +21,11 @@ export interface ReleaseOrigin {
   wantedVersion?: string;
 }
 
-/** Files or standard input, judged as a first install. */
+/** Files or standard input. Unless they are said to be a release in a cluster, they are judged as a first install. */
 interface FileOrigin {
   type: 'files';
+  operation?: Operation;
+  installer?: Installer;
 }
 
 /** What the API server has validated already: a last-applied annotation, or the object as it was decoded. */
@@ -43,8 +45,11 @@ export function isValidated(origin: Origin): origin is AppliedOrigin {
 }
 
 export function operationOf(origin: Origin): Operation | undefined {
-  if (isValidated(origin)) return undefined;
-  return origin.type === 'release' ? origin.operation : 'install';
+  return isValidated(origin) ? undefined : (origin.operation ?? 'install');
+}
+
+export function installerOf(origin: Origin): Installer | undefined {
+  return isValidated(origin) ? undefined : origin.installer;
 }
 
 export function usesServerSideApply(origin: Origin): boolean {

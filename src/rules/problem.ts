@@ -1,3 +1,4 @@
+import type { Place } from '../manifest/manifest.js';
 import type { Path } from '../manifest/path.js';
 import type { Fate, Refusal } from '../validation/refusal.js';
 import type { Hint } from './hints/hint.js';
@@ -10,7 +11,13 @@ export type Fault =
   | Refusal['fault']
   | { type: 'repeated-entry'; first: number; keys: readonly string[] }
   | { type: 'repeated-key' }
+  | { type: 'repeated-object'; first: Place }
   | { type: 'lost-object' }
+  | { type: 'unknown-api' }
+  | { type: 'removed-api'; removal: string }
+  | { type: 'no-namespace' }
+  /** `what` completes "immutable field;". */
+  | { type: 'immutable'; what: string }
   | { type: 'gated'; gate: string }
   /** `what` completes "garbled value;". */
   | { type: 'garbled'; what: string }

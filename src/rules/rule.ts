@@ -1,6 +1,6 @@
-import type { Json } from '../manifest/json.js';
-import type { Manifest } from '../manifest/manifest.js';
-import type { Kind } from '../schema/kind.js';
+import type { Json, JsonObject } from '../manifest/json.js';
+import type { Manifest, TypeName } from '../manifest/manifest.js';
+import type { Kind, KindDefinition } from '../schema/kind.js';
 import type { Schema } from '../schema/schema.js';
 import type { Path } from '../manifest/path.js';
 import type { Origin } from './origin.js';
@@ -15,7 +15,11 @@ export type RuleId =
   | 'missing-required'
   | 'duplicate-key'
   | 'unused-value'
+  | 'unknown-api'
   | 'broken-rule'
+  | 'duplicate-object'
+  | 'missing-namespace'
+  | 'immutable-field'
   | 'gated-field'
   | 'garbled-value'
   | 'wrong-chart-version';
@@ -30,11 +34,18 @@ export interface Inspection {
   origin: Origin;
 }
 
+/** A manifest for which there is no schema. */
+export interface UnknownKind extends Pick<Inspection, 'manifest' | 'origin'> {
+  builtinKinds: () => readonly KindDefinition[];
+}
+
 /** What is kept of each manifest, for the rules that compare objects. */
 export interface ObjectSummary extends Pick<Manifest, 'type' | 'place'> {
   name: string | undefined;
   /** As written. */
   namespace: string | undefined;
+  /** Absent if its kind is not known. */
+  isNamespaced: boolean | undefined;
   /** Absent unless it is a Helm hook. */
   hookEvents: readonly string[] | undefined;
 }
@@ -42,6 +53,8 @@ export interface ObjectSummary extends Pick<Manifest, 'type' | 'place'> {
 /** All the manifests that are deployed together. */
 export interface SetInspection {
   origin: Origin;
+  /** Where an object goes that names none. */
+  namespace?: string;
   objects: readonly ObjectSummary[];
   /** Takes the problems of one of the objects. */
   reportOn: (object: ObjectSummary) => Report;
@@ -61,5 +74,9 @@ export interface Rule {
   onMismatch?: (report: Report, inspection: Inspection, path: Path, value: Json, schema: Schema) => void;
   onValue?: (report: Report, inspection: Inspection, path: Path, value: Json, schema: Schema) => void;
   onManifest?: (report: Report, inspection: Inspection) => void;
+  onUnknownKind?: (report: Report, unknown: UnknownKind) => void;
+  /** Says for which kinds an upgrade reads the stored object, and calls `onStored` if there is one. */
+  compares?: (type: TypeName) => boolean;
+  onStored?: (report: Report, inspection: Inspection, stored: JsonObject) => void;
   onSet?: (set: SetInspection) => void;
 }

@@ -15,8 +15,14 @@ export interface Task {
   isWorkerUsed: Int32Array;
 }
 
-const policy = toPolicy(workerData as Configuration);
-const sourcesOn = workerSources();
+export interface WorkerData {
+  configuration: Configuration;
+  clusterCalls: string[];
+}
+
+const { configuration, clusterCalls } = workerData as WorkerData;
+const policy = toPolicy(configuration);
+const sourcesOn = workerSources(clusterCalls);
 let isUsed = false;
 
 export default async function run({ body, port, isWorkerUsed }: Task): Promise<Decision | undefined> {

@@ -6,7 +6,7 @@ import type { Decision } from '../admission/decision.js';
 import type { Configuration } from '../configuration/policy.js';
 import { stringAt } from '../manifest/json.js';
 import { LimitError, MIB } from '../manifest/limits.js';
-import type { Task } from './record-worker.js';
+import type { Task, WorkerData } from './record-worker.js';
 import { TurnQueue } from './turn-queue.js';
 import { answerWorker } from './worker-port.js';
 
@@ -34,7 +34,10 @@ export class WorkerPool {
     this.#environment = environment;
     this.#workers = new Piscina({
       filename: join(import.meta.dirname, 'record-worker.js'),
-      workerData: configuration,
+      workerData: {
+        configuration,
+        clusterCalls: Object.keys(environment.cluster ?? {}),
+      } satisfies WorkerData,
       minThreads: 1,
       maxThreads: WORKERS,
       idleTimeout: 10_000,

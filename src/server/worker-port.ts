@@ -4,8 +4,10 @@ import { createBirpc, type BirpcReturn } from 'birpc';
 import { LRUCache } from 'lru-cache';
 import type { Environment } from '../admission/admit.js';
 import type { Mode } from '../admission/mode.js';
+import type { JsonObject } from '../manifest/json.js';
 import { MIB } from '../manifest/limits.js';
 import { groupKindOf, type TypeName } from '../manifest/manifest.js';
+import type { Address, ClusterView, Mutator } from '../pipeline/cluster-view.js';
 import { gapOf } from '../pipeline/failure.js';
 import { openKind, UnavailableError, type Kind } from '../schema/kind.js';
 
@@ -22,6 +24,9 @@ interface Calls {
     has?: string,
   ) => Promise<Omit<Kind, 'schemaOf'> | 'unchanged' | undefined>;
   mode: (namespace: string | undefined, fresh: boolean) => Promise<Mode>;
+  mutators: () => Promise<Mutator[]>;
+  hasNamespace: (name: string) => Promise<boolean>;
+  stored: (address: Address) => Promise<JsonObject | undefined>;
 }
 
 function connect(port: MessagePort, calls: Partial<Calls>): BirpcReturn<Calls, Partial<Calls>> {
@@ -35,8 +40,12 @@ function connect(port: MessagePort, calls: Partial<Calls>): BirpcReturn<Calls, P
 }
 
 /** `since` is when the review arrived, so that those waiting in the queue can share one re-read. */
-export function answerWorker(port: MessagePort, { schemas, modes }: Sources, since: number): void {
+export function answerWorker(port: MessagePort, { schemas, modes, cluster }: Sources, since: number): void {
+  const { hasNamespace, stored } = cluster ?? {};
   connect(port, {
+    mutators: cluster && (() => cluster.mutators(since)),
+    hasNamespace: hasNamespace && ((name) => hasNamespace(name, since)),
+    stored: stored && ((address) => stored(address, since)),
     kind: async (type, fresh, has) => {
       const kind = await (fresh && schemas.reread ? schemas.reread(type, since) : schemas.lookup(type));
       if (kind === undefined) return undefined;
@@ -56,8 +65,8 @@ function sizeOf({ versions, components, source }: Kind): number {
   return source === 'builtin' ? own + Object.keys(components).length * 100 : own + 10_000;
 }
 
-/** Gives the sources for each review in a worker. Schemas stay built from one review to the next. */
-export function workerSources(): (port: MessagePort) => Sources {
+/** Gives the sources for each review in a worker, with the calls that the main thread's cluster has. Schemas stay built from one review to the next. */
+export function workerSources(offered: readonly string[]): (port: MessagePort) => Sources {
   const kinds = new LRUCache<string, Kind>({ maxSize: MAX_SCHEMA_TEXT, sizeCalculation: sizeOf });
   return (port) => {
     const main = connect(port, {});
@@ -69,7 +78,9 @@ export function workerSources(): (port: MessagePort) => Sources {
       kinds.set(groupKindOf(type), kind);
       return kind;
     };
+    const cluster = Object.fromEntries(offered.map((call) => [call, main[call as keyof ClusterView]]));
     return {
+      cluster: offered.length === 0 ? undefined : (cluster as unknown as ClusterView),
       schemas: { lookup: (type) => kindOf(type, false), reread: (type) => kindOf(type, true) },
       modes: { lookup: (name) => main.mode(name, false), reread: (name) => main.mode(name, true) },
     };

@@ -10,8 +10,14 @@ export type Fate =
   | 'refused'
   /** Validation refuses it, unless the merge with a stored object mends it. */
   | 'refused-unless-merged'
+  /** It cannot be applied for a reason outside the object, which no mutator can mend. */
+  | 'unappliable'
   /** The server may well accept it, so it is never more than a warning. */
   | 'tolerated';
+
+export function isValidationFate(fate: Fate): boolean {
+  return fate === 'refused' || fate === 'refused-unless-merged';
+}
 
 /** A way to meet a demand. Its text comes from a schema or a table, never from the manifest. */
 export type Cure =

@@ -12,6 +12,7 @@ import {
   objectOf,
   service,
   stream,
+  text,
   widget,
   withMetadata,
 } from '../support/samples.js';
@@ -43,10 +44,14 @@ t.test('subresources, deletions and restores pass', async (t) => {
     'passed',
   );
   const restored = withMetadata(object, { labels: { 'velero.io/restore-name': 'a' } });
-  t.strictSame(
-    [await verdict(restored), await verdict(restored, { operation: 'UPDATE' })],
-    ['passed', 'denied'],
-  );
+  const update = (before) => ({
+    operation: 'UPDATE',
+    oldObject: withMetadata(service(), { labels: before }),
+  });
+  t.equal(await verdict(restored), 'passed');
+  t.equal(await verdict(restored, update({})), 'passed', 'Velero updates an object that exists');
+  t.equal(await verdict(restored, update({ 'velero.io/restore-name': 'earlier' })), 'passed');
+  t.equal(await verdict(restored, update({ 'velero.io/restore-name': 'a' })), 'denied', 'the next apply');
 });
 
 t.test("an annotation counts only when it is new and the object's own", async (t) => {
@@ -182,4 +187,74 @@ t.test('a clean annotation hides nothing that stands after it', async (t) => {
   t.equal(await verdict({ apiVersion, kind, metadata, ...rest }), 'denied', 'a release record');
   const losing = widget({ bare: { key: 'a' } });
   t.equal(await verdict(applied(widget({}), losing)), 'denied', 'a custom resource');
+});
+
+const writtenBy = (manager, secret) => withMetadata(secret, { managedFields: [{ manager }] });
+
+t.test("a record is judged though it has inherited Velero's labels", async (t) => {
+  const secret = record([flawed]);
+  const labels = { ...secret.metadata.labels, 'velero.io/restore-name': 'a' };
+  t.equal(await verdict(withMetadata(secret, { labels })), 'denied');
+});
+
+t.test('a record past a limit is unchecked where Flux wrote it and its target cannot be read', async (t) => {
+  const huge = record([], { config: { list: Array(1_000_001).fill(0) } });
+  t.equal(await verdict(writtenBy('Helm', huge)), 'denied');
+  t.equal(
+    await verdict(writtenBy('helm-controller', huge)),
+    'fieldgate: Secret sh.helm.release.v1.shop.v1: not checked: the record has more than the limit of 1000000 brackets and commas',
+  );
+  t.equal(
+    await verdict(writtenBy('helm-controller', record(['['.repeat(300)]))),
+    'denied',
+    'its target is known',
+  );
+});
+
+t.test("werf and nelm are judged by the chart's crds/, which they apply after the record", async (t) => {
+  const files = [{ name: 'crds/widget.yaml', data: btoa(stream(crd({ v1: objectOf({ added: text }) }))) }];
+  const upgrade = (spec, info, chart = { files }) =>
+    record([widget(spec)], {
+      chart,
+      info: { status: 'pending-upgrade', first_deployed: '2027-01-01T00:00:00Z', ...info },
+    });
+  const byHelm = { description: 'Preparing upgrade' };
+  t.equal(await verdict(upgrade({ added: 'a' }, byHelm)), 'denied');
+  t.equal(await verdict(upgrade({ added: 'a' }, {})), 'passed');
+  t.equal(await verdict(writtenBy('werf', upgrade({ added: 'a' }, byHelm))), 'passed');
+  t.equal(await verdict(upgrade({ other: 'a' }, {})), 'denied');
+  t.equal(
+    await verdict(upgrade({ added: 'a' }, {}, { metadata: { dependencies: [{ name: 'operator' }] } })),
+    'fieldgate: Widget one: spec.added: undeclared field (only a warning, since some clients upgrade the CRDs in crds/)',
+  );
+});
+
+t.test('a review keeps only so many findings of any level, and they hide no error', async (t) => {
+  const keys = Object.fromEntries(Array.from({ length: 27_000 }, (_, index) => [`k${index}`, 1]));
+  const object = applied(service(keys), service());
+  const outcomeWith = async (configuration, given = object) => {
+    const app = appWith({ configuration });
+    const { status, warnings } = await app.respond(given);
+    return [
+      app.decisions[0].findings,
+      status?.message.split('\n')[0],
+      warnings?.at(-1).replace(/\d+/, (rest) => String(Number(rest) + warnings.length - 1)),
+    ];
+  };
+  const exemptions = [{ path: 'spec.k*', reason: 'known' }];
+  t.strictSame(await outcomeWith({}), [
+    { 'undeclared-field error': 1000 },
+    'Service web: at least 1000 errors, it was not applied',
+    undefined,
+  ]);
+  t.strictSame(await outcomeWith({ rules: { 'undeclared-field': 'warning' } }), [
+    { 'undeclared-field warning': 1000 },
+    undefined,
+    'fieldgate: and 27000 more findings',
+  ]);
+  t.strictSame(await outcomeWith({ exemptions }, applied(service({ ...keys, someFake: 1 }), service())), [
+    { 'undeclared-field error': 1, 'undeclared-field exempt': 1000 },
+    'Service web: 1 error, it was not applied',
+    undefined,
+  ]);
 });

@@ -14,6 +14,8 @@ tls: {source: cert-manager}
 webhook: {failurePolicy: Fail, objectKinds: [], namespaceSelector: {matchLabels: {gate: 'on'}}}
 metrics: {serviceMonitor: {enabled: true}, prometheusRule: {enabled: true}, dashboard: {enabled: true}}
 networkPolicy: {enabled: true, webhookFrom: [{ipBlock: {cidr: 192.0.2.0/24}}]}
+ignoreMutators: [gatekeeper]
+rbac: {readObjects: false}
 hostNetwork: true
 mode: off
 rules: {missing-required: off}
@@ -36,8 +38,8 @@ const render = async (values = '') =>
 t.test('the chart and the package agree on the version and the configuration', async (t) => {
   const { version } = JSON.parse(read('package.json'));
   t.match(load(read(`${CHART}/Chart.yaml`)), { version, appVersion: version });
-  const { rules, exemptions } = JSON.parse(read(`${CHART}/values.schema.json`)).properties;
-  t.strictSame({ rules, exemptions }, CONFIGURATION_SCHEMA.properties);
+  const { rules, exemptions, ignoreMutators } = JSON.parse(read(`${CHART}/values.schema.json`)).properties;
+  t.strictSame({ rules, exemptions, ignoreMutators }, CONFIGURATION_SCHEMA.properties);
 });
 
 t.test('rendering', await needsPrograms('helm 3.19'), async (t) => {
@@ -51,6 +53,8 @@ t.test('rendering', await needsPrograms('helm 3.19'), async (t) => {
       'securityContext: {runAsNonroot: true}': 'runAsNonroot',
       'rules: {undeclared-fields: "off"}': 'undeclared-fields',
       'exemptions: [{kind: Pod}]': 'reason',
+      'rbac: {readGroups: ["*"]}': 'readGroups',
+      'rbac: {readGroups: [""]}': 'readGroups',
       'tls: {source: secret}': 'tls.secret',
     };
     for (const [values, key] of Object.entries(mistakes))
@@ -74,13 +78,22 @@ t.test('rendering', await needsPrograms('helm 3.19'), async (t) => {
       ports: [{ containerPort: 10263 }],
     });
     t.ok(spec.containers[0].args.includes('--mode=off'));
+    t.ok(spec.containers[0].args.includes('--no-read-objects'));
     t.strictSame(parseConfiguration(find('ConfigMap').data['fieldgate.yaml']), {
       rules: { 'missing-required': 'off' },
       exemptions: [{ kind: 'Pod', reason: 'known', expires: '2027-06-30' }],
+      ignoreMutators: ['gatekeeper'],
     });
     t.strictSame(
-      find('ClusterRole').rules.flatMap(({ resources }) => resources),
-      ['customresourcedefinitions', 'namespaces', 'events'],
+      find('ClusterRole').rules.flatMap(({ resources, nonResourceURLs }) => resources ?? nonResourceURLs),
+      [
+        'customresourcedefinitions',
+        'namespaces',
+        'events',
+        'mutatingwebhookconfigurations',
+        'mutatingadmissionpolicies',
+        '/metrics',
+      ],
     );
     t.equal(find('Certificate').spec.secretName, spec.volumes[1].secret.secretName);
     t.equal(

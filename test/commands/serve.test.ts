@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { request } from 'node:https';
 import { connect } from 'node:net';
@@ -7,14 +8,17 @@ import { send } from '../../tools/cluster/https.js';
 import { until } from '../../tools/cluster/processes.js';
 import { recordOf, releaseOf, reviewOf } from '../../tools/releases.js';
 import { BAD_RECORDS } from '../../tools/bad-records.js';
-import { applied, crd, objectOf, service, stream, text, widget } from '../support/samples.js';
+import { applied, crd, objectOf, service, stream, text, widget, withMetadata } from '../support/samples.js';
 
 const CHART_MEMORY_LIMIT_MIB = 768;
+const DENSE = Array.from({ length: 50 }, (_, index) => `Dense${index}`);
 const releaseReview = (namespace, ...documents) =>
   reviewOf(recordOf(releaseOf(stream(...documents), { namespace })));
 
 t.test('offline, with CRDs from a file', async (t) => {
-  const folder = t.testdir({ 'crds.yaml': stream(crd({ v1: objectOf({ size: text }) })) });
+  const fields = Object.fromEntries(Array.from({ length: 20_000 }, (_, index) => [`k${index}`, text]));
+  const dense = DENSE.map((kind) => crd({ v1: objectOf(fields) }, kind));
+  const folder = t.testdir({ 'crds.yaml': stream(crd({ v1: objectOf({ size: text }) }), ...dense) });
   const server = await startServer(folder, ['--offline', `--crds=${folder}/crds.yaml`]);
   t.teardown(() => server.stop());
 
@@ -66,6 +70,40 @@ t.test('offline, with CRDs from a file', async (t) => {
     const { json } = await server.post(releaseReview('hostile', ...Array(50).fill(document)), '?timeout=30s');
     t.match(json.response.status.message, 'more memory than the limit of 192 MiB');
     t.equal((await server.review(releaseReview('hostile', service({ someFake: 1 })))).allowed, false);
+  });
+
+  t.test('dense CRDs of earlier releases take nothing from a later one', async (t) => {
+    for (const kind of DENSE) {
+      const { allowed, warnings } = await server.review(
+        releaseReview('dense', widget({ k1: 'a' }, 'v1', kind)),
+      );
+      t.strictSame([allowed, warnings], [true, undefined], kind);
+    }
+  });
+
+  t.test("a flood of large objects with many mistakes hides no other namespace's", async (t) => {
+    const keys = Object.fromEntries(Array.from({ length: 27_000 }, (_, index) => [`k${index}`, 1]));
+    const review = (namespace, spec) =>
+      reviewOf(applied(service(spec), withMetadata(service(), { namespace })));
+    const body = JSON.stringify(review('hostile', keys));
+    const flood = Array.from({ length: 60 }, () => server.post(body, '?timeout=30s'));
+    await Promise.race(flood);
+    t.equal((await server.review(review('other', { someFake: 1 }))).allowed, false);
+    const headings = (await Promise.all(flood)).map(
+      ({ json }) => json.response.status.message.split('\n')[0],
+    );
+    t.strictSame([...new Set(headings)], ['Service web: at least 1000 errors, it was not applied']);
+  });
+
+  t.test('100 records of 1 MB that unpack to 27 MiB are each answered', async (t) => {
+    const notes = randomBytes(500_000).toString('hex') + ' '.repeat(26 << 20);
+    const secret = recordOf(releaseOf(stream(service()), { notes }));
+    const answers = await Promise.all(
+      Array.from({ length: 100 }, (_, index) =>
+        server.post(reviewOf(withMetadata(secret, { namespace: `full-${index % 10}` }))),
+      ),
+    );
+    t.strictSame([...new Set(answers.map(({ json }) => json.response.allowed))], [true]);
   });
 
   t.test(

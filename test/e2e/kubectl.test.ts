@@ -24,7 +24,7 @@ t.test('kubectl against a real API server', await needsCluster(), async (t) => {
 
   t.test('an apply with validation off is denied, and leaves an Event unless it is a dry run', async (t) => {
     const namespace = await cluster.namespace('apply');
-    const message = 'Service web: 1 error, nothing was applied\n  spec.someFake: undeclared field';
+    const message = 'Service web: 1 error, it was not applied\n  spec.someFake: undeclared field';
     await cluster.apply(service({ other: 1 }, 'dry'), namespace, '--dry-run=server');
     t.strictSame(await cluster.apply(flawed, namespace), {
       code: 1,

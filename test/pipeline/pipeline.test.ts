@@ -27,7 +27,7 @@ t.test('only a hook that this operation runs can deny', async (t) => {
 
 t.test('findings under status and on aggregated APIs warn', async (t) => {
   t.strictSame(await check([{ ...service(), status: { someFake: 1 } }]), [
-    'warning status.someFake: undeclared field (only a warning, since the server discards status)',
+    'warning status.someFake: undeclared field (only a warning, since status is not for a manifest to set)',
   ]);
   const catalogue = { kinds: [], components: { ...builtins.lookup({ group: '', kind: 'Pod' }).components } };
   const schema = objectOf(
@@ -120,13 +120,14 @@ t.test('what cannot be checked says why, and quotes no foreign error', async (t)
     (await check([widget({})], { schemas: failing(new TypeError('hunter2')) })).join('\n'),
     /^unchecked \(internal\): internal error \(TypeError[\w .]*\)$/,
   );
-  const typed = (apiVersion, kind) => ({ apiVersion, kind, metadata: { name: 'a' } });
+  const rendered = (apiVersion, kind) =>
+    `# Source: web/templates/a.yaml\n${JSON.stringify({ apiVersion, kind, metadata: { name: 'a' } })}`;
   t.strictSame(
     await check([
       widget({}),
-      typed('batch/v1beta1', 'CronJob'),
-      typed('extensions/v1beta1', 'Ingress'),
-      typed('apps/v2', 'Deployment'),
+      rendered('batch/v1beta1', 'CronJob'),
+      rendered('extensions/v1beta1', 'Ingress'),
+      rendered('apps/v2', 'Deployment'),
     ]),
     [
       'unchecked (no-schema): no schema for this kind in example.com/v1',
@@ -141,12 +142,15 @@ t.test('what cannot be checked says why, and quotes no foreign error', async (t)
   ]);
 });
 
-t.test('on an upgrade, a bad value in a custom resource only warns', async (t) => {
-  const upgrade = { operation: 'upgrade' };
-  const mistyped = 'expected a string, found an integer; put it in quotes';
-  t.strictSame(await check([widgets('a'), widget({ a: 1, other: 1 })], upgrade), [
-    `warning spec.a: ${mistyped} (only a warning, since the stored object may hold it already)`,
-    'error spec.other: undeclared field',
-  ]);
-  t.strictSame(await check([service({ type: 1 })], upgrade), [`error spec.type: ${mistyped}`]);
-});
+t.test(
+  "what only the chart's crds/ allows draws a warning, since Helm leaves an installed CRD alone",
+  async (t) => {
+    const schemas = caching(await kindWith('old'));
+    const from = (folder) => `# Source: web/${folder}/crd.yaml\n${JSON.stringify(widgets('fresh'))}`;
+    t.strictSame(await check([from('crds'), widget({ fresh: 'a' })], { schemas }), [
+      "warning spec.fresh: undeclared field; the chart's crds/ declares it, but Helm never upgrades a CRD; apply the chart's CRDs to the cluster first (only a warning, since some clients upgrade the CRDs in crds/)",
+    ]);
+    t.strictSame(await check([from('templates'), widget({ fresh: 'a' })], { schemas }), []);
+    t.strictSame(await check([from('crds'), widget({ fresh: 'a' })]), [], 'no cluster has the CRD yet');
+  },
+);

@@ -44,7 +44,12 @@ labels:
 {{- end }}
 
 {{- define "fieldgate.configuration" -}}
-{{- dict "rules" (.Values.rules | default dict) "exemptions" (.Values.exemptions | default list) | toYaml }}
+{{- dict "rules" (.Values.rules | default dict) "exemptions" (.Values.exemptions | default list) "ignoreMutators" (.Values.ignoreMutators | default list) | toYaml }}
+{{- end }}
+
+{{/* With --reuse-values, the values of an earlier chart have no rbac at all. */}}
+{{- define "fieldgate.readsObjects" -}}
+{{- if dig "rbac" "readObjects" true .Values.AsMap }}true{{ end }}
 {{- end }}
 
 {{- define "fieldgate.maintainsRules" -}}

@@ -64,6 +64,9 @@ spec:
             - --config=/etc/fieldgate/configuration/fieldgate.yaml
             - --log-level={{ .Values.logLevel }}
             - --shutdown-delay=5
+            {{- if not (include "fieldgate.readsObjects" .) }}
+            - --no-read-objects
+            {{- end }}
             {{- if .Values.metrics.enabled }}
             - --metrics-port={{ .Values.metrics.port }}
             {{- end }}

@@ -20,6 +20,43 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations, mutatingadmissionpolicies]
+    verbs: [list]
+  # For the feature gates.
+  - nonResourceURLs: [/metrics]
+    verbs: [get]
+  {{- if include "fieldgate.readsObjects" . }}
+  - apiGroups: [""]
+    resources: [services, persistentvolumeclaims]
+    verbs: [get]
+  - apiGroups: [apps]
+    resources: [deployments, statefulsets, daemonsets, replicasets]
+    verbs: [get]
+  - apiGroups: [batch]
+    resources: [jobs, cronjobs]
+    verbs: [get]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [roles, clusterroles, rolebindings, clusterrolebindings]
+    verbs: [get]
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses, networkpolicies]
+    verbs: [get]
+  - apiGroups: [autoscaling]
+    resources: [horizontalpodautoscalers]
+    verbs: [get]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [get]
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses]
+    verbs: [get]
+  {{- with (.Values.rbac).readGroups }}
+  - apiGroups: {{ toJson . }}
+    resources: ["*"]
+    verbs: [get]
+  {{- end }}
+  {{- end }}
   {{- if include "fieldgate.patchesWebhook" . }}
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations]

@@ -1,0 +1,69 @@
+import { CHART, tryFlawedObject } from '../../tools/cluster/fieldgate.js';
+import { succeed, until } from '../../tools/cluster/processes.js';
+import { runDeployment } from './node.js';
+import { stream } from './samples.js';
+
+export const HELMS = ['3.19', '4.2'];
+
+/** Installs the chart and runs its replicas, which then have the chart's own rights. */
+export async function installChart(t, cluster, ...flags) {
+  await succeed(
+    cluster.helm(['install', 'fieldgate', CHART, await cluster.namespace('fieldgate'), ...flags]),
+  );
+  const replicas = await runDeployment(t, cluster);
+  await until('a denial', async () => (await tryFlawedObject(cluster)) === 'denied');
+  return replicas;
+}
+
+/** One release in a namespace of its own. `{{ .Release.Namespace }}` keeps cluster-scoped names apart. */
+export async function releaseIn(cluster, namespace, version) {
+  await cluster.api('POST', '/api/v1/namespaces', { metadata: { name: namespace } });
+  const here = `--namespace=${namespace}`;
+  const patch = async (path, body, type = 'merge') => {
+    const { status, text } = await cluster.api(
+      'PATCH',
+      path.replace('NS', namespace),
+      body,
+      `application/${type}-patch+json`,
+    );
+    if (status !== 200) throw new Error(text);
+  };
+  const helm = (documents, { files = {}, flags = [] } = {}) => {
+    const chart = cluster.chart({ 'templates/all.yaml': stream(...documents), ...files });
+    return cluster.helm(['upgrade', '--install', 'shop', chart, here, '--timeout=20s', ...flags], version);
+  };
+  const records = async () =>
+    (await cluster.api('GET', `/api/v1/namespaces/${namespace}/secrets?labelSelector=owner%3Dhelm`)).json
+      .items.length;
+  const setMode = (mode) =>
+    patch('/api/v1/namespaces/NS', { metadata: { labels: { 'fieldgate/mode': mode } } });
+
+  return {
+    namespace,
+    version,
+    here,
+    patch,
+    helm,
+    setMode,
+    /** What became of a deploy. Where fieldgate denies it, Helm with fieldgate off is the oracle. */
+    outcomeOf: async (documents, options?) => {
+      const before = await records();
+      const { code, stderr } = await helm(documents, options);
+      if (code === 0) return 'passes';
+      const hasRecord = (await records()) > before;
+      if (!stderr.includes('fieldgate.dev" denied')) return hasRecord ? 'missed' : 'stopped by Helm';
+      if (hasRecord) return `denied too late: ${stderr}`;
+      await setMode('off');
+      return (await helm(documents, options)).code === 0 ? `denied falsely: ${stderr}` : 'denied';
+    },
+  };
+}
+
+export async function inParallel(items, action, width = 3) {
+  const [queue, results] = [[...items.entries()].values(), []];
+  const work = async () => {
+    for (const [index, item] of queue) results[index] = await action(item, index);
+  };
+  await Promise.all(Array.from({ length: width }, work));
+  return results;
+}
