@@ -67,6 +67,7 @@ metadata:
 data:
   fieldgate.yaml: |
     exemptions: []
+    ignoreMutators: []
     rules: {}
 ---
 # Source: fieldgate/templates/rbac.yaml
@@ -89,6 +90,36 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations, mutatingadmissionpolicies]
+    verbs: [list]
+  # For the feature gates.
+  - nonResourceURLs: [/metrics]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [services, persistentvolumeclaims]
+    verbs: [get]
+  - apiGroups: [apps]
+    resources: [deployments, statefulsets, daemonsets, replicasets]
+    verbs: [get]
+  - apiGroups: [batch]
+    resources: [jobs, cronjobs]
+    verbs: [get]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [roles, clusterroles, rolebindings, clusterrolebindings]
+    verbs: [get]
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses, networkpolicies]
+    verbs: [get]
+  - apiGroups: [autoscaling]
+    resources: [horizontalpodautoscalers]
+    verbs: [get]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [get]
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses]
+    verbs: [get]
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations]
     resourceNames: [fieldgate]
@@ -206,7 +237,7 @@ spec:
         app.kubernetes.io/name: fieldgate
         app.kubernetes.io/version: 0.1.0
       annotations:
-        checksum/configuration: "ad8ad7946ee4bba879e58bc46fb6f28fb6745e3ba914be19fe6d9d67a82650c3"
+        checksum/configuration: "e4d28e1b70923b78eaa02569ffa8fe8002cd7d89342b861ad58d512e33713a5b"
     spec:
       serviceAccountName: fieldgate
       enableServiceLinks: false

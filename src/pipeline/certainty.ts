@@ -20,6 +20,7 @@ export type Doubt =
         | 'client-writes-crd'
         | 'hook-prepares'
         | 'own-order'
+        | 'adopts'
         | 'helm-overwrites'
         | 'bare-pod'
         | 'stored-already'
@@ -83,13 +84,13 @@ function doubtAboutSchema(
 // These rest on the state of the cluster at the moment when the object is applied.
 function doubtAboutOrder(
   { fault }: Found,
-  { hooks, namespaceUnread }: Inspected,
+  { hooks, namespaceUnread, releaseAdopts }: Inspected,
   { set }: Run,
 ): Doubt | undefined {
   if (fault.type !== 'immutable' && fault.type !== 'no-namespace' && fault.type !== 'repeated-object')
     return undefined;
   if (installerOf(set.origin)?.engine === 'nelm') return { type: 'own-order' };
-  if (fault.type === 'repeated-object') return undefined;
+  if (fault.type === 'repeated-object') return releaseAdopts ? { type: 'adopts' } : undefined;
   if (hooks?.runFirst) return { type: 'hook-prepares' };
   const isUnread = fault.type === 'no-namespace' && namespaceUnread !== undefined;
   return isUnread ? { type: 'unread', what: 'the namespace', reason: namespaceUnread } : undefined;

@@ -7,7 +7,8 @@ import { installerOf, operationOf } from '../rules/origin.js';
 import { UnavailableError, type Kind } from '../schema/kind.js';
 import { overlay } from '../schema/overlay.js';
 import { isValidationFate } from '../validation/refusal.js';
-import { isNeverRead } from './cluster-view.js';
+import { clearsFields } from '../validation/updates/frozen.js';
+import { isNeverRead, type Address } from './cluster-view.js';
 import { collector } from './collect.js';
 import { errorsOf } from './decide.js';
 import { gapOf } from './failure.js';
@@ -31,15 +32,50 @@ export async function confirmObjects(items: readonly Inspected[], run: Run): Pro
   const { hasNamespace } = run.cluster ?? {};
   const exists = hasNamespace && once((name: string) => inTime(() => hasNamespace(name)));
   // What may deny is read first, in case the time runs out.
-  const queue = items.toSorted((a, b) => Number(b.found.length > 0) - Number(a.found.length > 0)).values();
+  const urgentFirst = items.toSorted((a, b) => Number(b.found.length > 0) - Number(a.found.length > 0));
+  await severalAtOnce(urgentFirst, async (item) => {
+    if (item.foundInSet !== undefined) await confirmNamespace(item, exists);
+    await confirmStored(item, run, inTime);
+  });
+  await confirmCreate(items, run, inTime);
+  done.abort();
+}
+
+async function severalAtOnce(
+  items: readonly Inspected[],
+  action: (item: Inspected) => Promise<void>,
+): Promise<void> {
+  const queue = items.values();
   const work = async (): Promise<void> => {
-    for (const item of queue) {
-      if (item.foundInSet !== undefined) await confirmNamespace(item, exists);
-      await confirmStored(item, run, inTime);
-    }
+    for (const item of queue) await action(item);
   };
   await Promise.all(Array.from({ length: READS_AT_ONCE }, work));
-  done.abort();
+}
+
+function addressOf({ kind, summary, subject }: Inspected): Address | undefined {
+  if (kind === undefined || summary?.name === undefined || isNeverRead(kind)) return undefined;
+  const namespace = kind.namespaced ? (subject.namespace ?? 'default') : undefined;
+  return {
+    ...summary.type,
+    plural: kind.plural,
+    namespace,
+    name: summary.name,
+    isCustom: kind.source !== 'builtin',
+  };
+}
+
+// An install that adopts any object updates them all, and then one may be given twice.
+async function confirmCreate(items: readonly Inspected[], run: Run, inTime: InTime): Promise<void> {
+  const read = run.cluster?.stored;
+  const repeated = items.filter(
+    (item) => item.foundInSet && errorsOf(item, run).some(({ fault }) => fault.type === 'repeated-object'),
+  );
+  if (read === undefined || repeated.length === 0) return;
+  await severalAtOnce(items, async (item) => {
+    const address = item.summary?.hookEvents ? undefined : addressOf(item);
+    const stored = address && (await inTime(() => read(address)).catch(() => undefined));
+    if (stored !== undefined) for (const other of repeated) other.releaseAdopts = true;
+  });
 }
 
 function timeLimit(ms: number | undefined, signal: AbortSignal): InTime {
@@ -69,7 +105,7 @@ async function confirmNamespace(
 }
 
 async function confirmStored(item: Inspected, run: Run, inTime: InTime): Promise<void> {
-  const { manifest, kind, summary, subject } = item;
+  const { manifest, kind, summary } = item;
   if (
     manifest === undefined ||
     kind === undefined ||
@@ -77,23 +113,15 @@ async function confirmStored(item: Inspected, run: Run, inTime: InTime): Promise
     isRecreatedHook(manifest)
   )
     return;
-  const read = isNeverRead(kind) ? undefined : run.cluster?.stored;
-  const comparers = read === undefined ? [] : comparersOf(manifest, run);
+  const comparers = comparersOf(manifest, run);
   const refusals = errorsOf(item, run).filter(({ fate }) => isValidationFate(fate));
   if (refusals.length === 0 && comparers.length === 0) return;
-  if (read === undefined) {
+  const [read, address] = [run.cluster?.stored, addressOf(item)];
+  if (read === undefined || address === undefined) {
     item.stored = { state: 'unread', reason: 'fieldgate does not read it' };
     return;
   }
 
-  const namespace = kind.namespaced ? (subject.namespace ?? 'default') : undefined;
-  const address = {
-    ...manifest.type,
-    plural: kind.plural,
-    namespace,
-    name: summary.name,
-    isCustom: kind.source !== 'builtin',
-  };
   const reportOf = collector(item, run);
   try {
     const object = await inTime(() => read(address));
@@ -124,6 +152,7 @@ function compare(
   // An entry may have moved in its list since it was stored.
   const anywhere = ({ rule, fault, path }: Found): string => `${rule.id} ${fault.type} ${routeOf(path)}`;
   const inPlace = ({ rule, fault, path }: Found): string => `${rule.id} ${fault.type} ${formatPath(path)}`;
+  const clears = clearsFields(kind, manifest.object, stored);
   const held = new Set(foundIn(stored).map(anywhere));
   const left = new Set(
     foundIn(overlay(stored, manifest.object, kind.schemaOf(manifest.type.version)) as JsonObject).map(
@@ -133,6 +162,6 @@ function compare(
   return {
     state: 'present',
     held: new Set(refusals.filter((found) => held.has(anywhere(found)))),
-    mended: new Set(refusals.filter((found) => !left.has(inPlace(found)))),
+    mended: new Set(refusals.filter((found) => clears || !left.has(inPlace(found)))),
   };
 }

@@ -58,6 +58,7 @@ export interface Inspected {
   mutator?: { name: string } | { unread: string };
   stored?: Stored;
   namespaceUnread?: string;
+  releaseAdopts?: boolean;
 }
 
 export type Stored =

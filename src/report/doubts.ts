@@ -23,6 +23,8 @@ export function describeDoubt(doubt: Doubt): string {
       return 'a hook may prepare the way';
     case 'own-order':
       return 'werf and nelm apply a release in their own way';
+    case 'adopts':
+      return 'an install that adopts an object updates them all';
     case 'helm-overwrites':
       return 'Helm overwrites it';
     case 'bare-pod':
@@ -32,7 +34,7 @@ export function describeDoubt(doubt: Doubt): string {
     case 'unread':
       return `it depends on ${doubt.what}: ${doubt.reason}`;
     case 'merge-may-mend':
-      return 'the stored object may supply what it lacks';
+      return 'the merge with the stored object may mend it';
     case 'stored-already':
       return 'the stored object has it too';
     case 'may-be-stored':

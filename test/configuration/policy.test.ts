@@ -7,7 +7,7 @@ import { service } from '../support/samples.js';
 const flawed = service({ ports: [{ port: 80, 'some*Fake': 1 }] });
 
 t.test('any rule can be an error, a warning or off', async (t) => {
-  const documents = [flawed, service({ ports: [{}] }), service({ type: 1 })];
+  const documents = [flawed, service({ ports: [{}] }, 'b'), service({ type: 1 }, 'c')];
   const configuration = parseConfiguration(
     '\uFEFF---\r\n# levels\r\nrules: {undeclared-field: warning, missing-required: error, wrong-type: off}\r\n---\r\n',
   );

@@ -71,7 +71,7 @@ t.test(
     const withVolume = async () => deployment({}, { volumes: [{ name: 'data', emptyDir: {} }] });
     t.strictSame(await upgrade(async () => undefined), ['error']);
     t.strictSame(await upgrade(async () => deployment()), ['error']);
-    t.strictSame(await upgrade(withVolume), ['the stored object may supply what it lacks']);
+    t.strictSame(await upgrade(withVolume), ['the merge with the stored object may mend it']);
     t.strictSame(await upgrade(withVolume, hook(mounting, 'pre-upgrade')), ['error']);
     t.strictSame(await upgrade(async () => mounting), ['the stored object has it too']);
     t.strictSame(await upgrade(refused, badLabel(mounting)), [

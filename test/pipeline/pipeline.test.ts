@@ -74,7 +74,9 @@ t.test('where a hook may write a CRD, findings on its kind warn', async (t) => {
     });
   const binding = (name) =>
     hook(
-      rbac('ClusterRoleBinding', { roleRef: { apiGroup: 'a', kind: 'ClusterRole', name } }),
+      rbac('ClusterRoleBinding', {
+        roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name },
+      }),
       'pre-install',
     );
   const levels = async (...documents) =>
@@ -102,7 +104,9 @@ t.test('a denial or a miss rests on a re-read, made once for each kind', async (
   t.strictSame(await check([widget({ old: 'a' })], { schemas: caching(old, reread) }), []);
   t.equal(reads, 0);
   t.strictSame(
-    await check([widget({ fresh: 'a' }), widget({ fresh: 'b' })], { schemas: caching(old, reread) }),
+    await check([widget({ fresh: 'a' }), widget({ fresh: 'b' }, 'v1', 'Widget', 'two')], {
+      schemas: caching(old, reread),
+    }),
     [],
   );
   t.equal(reads, 1);
@@ -137,7 +141,7 @@ t.test('what cannot be checked says why, and quotes no foreign error', async (t)
     ],
   );
   t.strictSame(await check([crd({}), widget({})]), [
-    'unchecked (unreadable): broken CRD: it has no spec.versions',
+    'error spec.versions: required field is missing',
     'unchecked (unavailable): its CRD is broken: it has no spec.versions',
   ]);
 });

@@ -168,7 +168,7 @@ export const UPGRADES = {
   'a Service becomes headless': {
     before: [service()],
     after: [service({ clusterIP: 'None' })],
-    expect: 'missed',
+    expect: 'denied',
   },
   'a headless Service becomes a NodePort': {
     before: [service({ clusterIP: 'None' })],
@@ -249,7 +249,7 @@ export const UPGRADES = {
   },
   'an install adopts an object and gives part of it': {
     meanwhile: adoptable(deployment()),
-    after: [{ ...deployment(), spec: { replicas: 2 } }],
+    after: [{ ...deployment(), spec: { minReadySeconds: 2 } }],
     expect: 'passes',
   },
   'an install adopts a custom resource and gives part of it': {
@@ -317,7 +317,15 @@ export const UPGRADES = {
     expect: 'passes',
   },
   'a hook has only generateName': {
-    after: [hook({ ...configMap(), metadata: { generateName: 'setup-' } }, 'pre-install')],
+    after: [
+      {
+        ...configMap(),
+        metadata: {
+          generateName: 'setup-',
+          annotations: { 'helm.sh/hook': 'pre-install', 'helm.sh/hook-delete-policy': 'hook-succeeded' },
+        },
+      },
+    ],
     expect: 'passes',
     helm4: 'missed',
   },

@@ -49,8 +49,8 @@ function firstChangeInList(written: Json[], stored: Json[], schema: Schema, path
   return undefined;
 }
 
-/** Whether one of the managers wrote the field, or the nearest map or list around it that is stored. */
-export function isManagedBy(stored: JsonObject, path: Path, isManager: (name: string) => boolean): boolean {
+/** The managers that wrote the field, or the nearest map or list around it that is stored. */
+export function managersOf(stored: JsonObject, path: Path): string[] {
   const entries = arrayAt(stored, 'metadata', 'managedFields').filter(
     (entry) => stringAt(entry, 'subresource') === undefined,
   );
@@ -63,5 +63,5 @@ export function isManagedBy(stored: JsonObject, path: Path, isManager: (name: st
     isObject(fields) &&
     (key === undefined || Object.keys(fields).length === 0 || owns(valueAt(fields, key), rest));
   const owners = entries.filter((entry) => owns(valueAt(entry, 'fieldsV1', keys[0] ?? ''), keys.slice(1)));
-  return owners.some((entry) => isManager(stringAt(entry, 'manager') ?? ''));
+  return owners.map((entry) => stringAt(entry, 'manager') ?? '');
 }

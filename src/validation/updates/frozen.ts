@@ -129,3 +129,8 @@ export function hasFrozenFields(type: { group: string; kind: string }): boolean 
 export function forbiddenChanges(type: { group: string; kind: string }, update: Update): Change[] {
   return (CHECKS.get(groupKindOf(type)) ?? []).flatMap((check) => check(update) ?? []);
 }
+
+/** When a Service changes its type, the server clears the fields that only the old type could have. */
+export function clearsFields({ kind }: { kind: string }, written: JsonObject, stored: JsonObject): boolean {
+  return kind === 'Service' && (typeOf(written) ?? 'ClusterIP') !== typeOf(stored);
+}
