@@ -16,7 +16,8 @@ export interface Policy {
   rules: readonly Rule[];
   /** Those that apply to an object that the API server has validated already. */
   rulesAfterValidation: readonly Rule[];
-  isExempt: ExemptionTest;
+  /** Absent if nothing is. */
+  isExempt: ExemptionTest | undefined;
   ignoresMutator: (name: string) => boolean;
 }
 
@@ -32,7 +33,7 @@ export function toPolicy({
   return {
     rules,
     rulesAfterValidation: rules.filter((rule) => rule.afterValidation),
-    isExempt: compileExemptions(exemptions),
+    isExempt: exemptions.length === 0 ? undefined : compileExemptions(exemptions),
     ignoresMutator: (name) => ignoreMutators.includes(name),
   };
 }

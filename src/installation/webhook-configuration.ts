@@ -57,7 +57,7 @@ export function objectRulesOf(crds: CrdCache): () => JsonObject[] {
     const plurals = new Map<string, string[]>();
     for (const crd of crds.all()) {
       if (!loses.has(crd)) loses.set(crd, losesFieldsAfterAdmission(crd.definition));
-      const { group, plural = '' } = crd.definition;
+      const { group, plural } = crd.definition;
       if (loses.get(crd)) plurals.set(group, [...(plurals.get(group) ?? []), plural]);
     }
     return [...plurals.keys()].sort().map((group) => ({

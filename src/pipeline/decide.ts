@@ -1,7 +1,7 @@
 // The sixth stage: levels, exemptions and a verdict.
-import { formatPath } from '../manifest/path.js';
 import type { Level, RuleId } from '../rules/rule.js';
 import { doubtOf, type Doubt } from './certainty.js';
+import { exemptionPaths, hideKeys } from './hide-keys.js';
 import type { Found, Inspected, Run } from './run.js';
 import { toVerdict, unchecked, type Finding, type Verdict } from './verdict.js';
 
@@ -10,13 +10,11 @@ interface Grade {
   doubt?: Doubt;
 }
 
-const nothing = (): undefined => undefined;
-
 /** Gives a problem its level. */
 export function grade(found: Found, item: Inspected, run: Run): Grade {
   const { id, level } = found.rule;
-  if (run.policy.isExempt({ ...item.subject, rule: id, path: formatPath(found.path) }, run.set.requester))
-    return { level: 'exempt' };
+  const isExempt = (path: string): boolean => run.policy.isExempt?.({ ...item.subject, rule: id, path }, run.set.requester) ?? false;
+  if (run.policy.isExempt && exemptionPaths(found, item).some(isExempt)) return { level: 'exempt' };
   if (found.fault.type === 'not-run') return { level: 'warning' };
   const doubt = level === 'error' ? doubtOf(found, item, run) : undefined;
   return doubt === undefined ? { level } : { level: 'warning', doubt };
@@ -44,10 +42,10 @@ function verdictOn(item: Inspected, run: Run): Verdict {
   const findings: Finding[] = [];
   const exempt: RuleId[] = [];
   for (const found of allFound(item)) {
-    const { rule, path, fault, hint = nothing } = found;
+    const { rule, fault } = found;
     const { level, doubt } = grade(found, item, run);
     if (level === 'exempt') exempt.push(rule.id);
-    else findings.push({ rule: rule.id, level, doubt, path, fault, hint, written: () => locate?.(path) });
+    else findings.push({ rule: rule.id, level, doubt, fault, ...hideKeys(found, item, locate) });
   }
   // An error that was found stands, whatever stopped the search after it.
   if (findings.some(({ level }) => level === 'error'))

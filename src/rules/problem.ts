@@ -29,6 +29,8 @@ export interface Problem {
   path: Path;
   fault: Fault;
   fate: Fate;
+  /** The step of the path from which on it is likely a piece of a value. It is hidden, and the hint must not hold it. */
+  splitOffAt?: number;
   /** A function, since hints cost more than findings and only those shown need one. */
   hint?: () => Hint | undefined;
 }
