@@ -1,7 +1,8 @@
 // Two list entries with one key.
 import { isObject, valueAt, type Json } from '../manifest/json.js';
 import type { Path } from '../manifest/path.js';
-import type { Schema } from '../schema/schema.js';
+import { isInMetadata, type Schema } from '../schema/schema.js';
+import { isValidatedAt } from '../validation/builtin/unvalidated.js';
 import type { Fate } from '../validation/refusal.js';
 import { usesServerSideApply } from './origin.js';
 import type { Report } from './problem.js';
@@ -10,20 +11,44 @@ import type { Rule } from './rule.js';
 // Built-in schemas give every list its key, but only validation code says where a repeat is refused.
 const REFUSES_REPEATED_KEY =
   /\.(Container|Volume|VolumeMount|VolumeDevice|ServicePort|TopologySpreadConstraint|PodSchedulingGate|PodResourceClaim|(Mutating|Validating)Webhook|MatchCondition)$/;
-const REFUSES_REPEATED_NAME = /\.(ServicePort|ContainerPort|CustomResourceDefinitionVersion)$/;
+const SETS_THAT_REFUSE_REPEATS = /\.(validationActions|onExitCodes\.values)$/;
+
+/** A field that must differ too, whatever the schema's key, by the short name of the items' type. */
+const DISTINCT_FIELDS = new Map<string | undefined, readonly string[]>([
+  ...[
+    'ServicePort',
+    'ContainerPort',
+    'CustomResourceDefinitionVersion',
+    'Sysctl',
+    'VolumeDevice',
+    'DeviceRequest',
+    'DeviceSubRequest',
+  ].map((type) => [type, ['name']] as const),
+  ['ContainerResizePolicy', ['resourceName']],
+  ['LimitRangeItem', ['type']],
+  ['AuditAnnotation', ['key']],
+  ['TopologySelectorLabelRequirement', ['key']],
+]);
 
 export const duplicateEntry: Rule = {
   id: 'duplicate-entry',
   level: 'error',
   summary: 'Two list entries with one key',
-  onValue(report, { kind, origin }, path, list, { listKeys, items }) {
+  onValue(report, inspection, path, list, { listKeys, items }) {
     if (!Array.isArray(list) || list.length < 2 || items === undefined) return;
-    const itemType = items.name ?? '';
-    if (REFUSES_REPEATED_NAME.test(itemType)) findRepeats(report, path, list, items, ['name'], 'refused');
+    const { kind, origin, schema } = inspection;
+    const ifValidated = (at: Path): Fate => (isValidatedAt(inspection, at) ? 'refused' : 'tolerated');
+    const distinct = DISTINCT_FIELDS.get(items.name?.slice(items.name.lastIndexOf('.') + 1));
+    if (distinct !== undefined) findRepeats(report, path, list, items, distinct, ifValidated);
     if (listKeys === undefined) return;
-    const refused =
-      kind.source === 'crd' || usesServerSideApply(origin) || REFUSES_REPEATED_KEY.test(itemType);
-    findRepeats(report, path, list, items, listKeys, refused ? 'refused' : 'tolerated');
+    findRepeats(report, path, list, items, listKeys, (at) => {
+      // Applying fails before any mutator or stored object has a say.
+      if (usesServerSideApply(origin)) return 'undecodable';
+      if (kind.source === 'crd') return isInMetadata(schema, path) ? 'tolerated' : 'refused';
+      const isRefused =
+        REFUSES_REPEATED_KEY.test(items.name ?? '') || SETS_THAT_REFUSE_REPEATS.test(path.join('.'));
+      return isRefused ? ifValidated(at) : 'tolerated';
+    });
   },
 };
 
@@ -33,7 +58,7 @@ function findRepeats(
   list: Json[],
   items: Schema,
   keys: readonly string[],
-  fate: Fate,
+  fateAt: (path: Path) => Fate,
 ): void {
   const firstIndex = new Map<string, number>();
   for (const [index, item] of list.entries()) {
@@ -44,18 +69,23 @@ function findRepeats(
       firstIndex.set(identity, index);
       continue;
     }
-    report({
-      path: keys.length === 1 ? [...path, index, ...keys] : [...path, index],
-      fault: { type: 'repeated-entry', first, keys },
-      fate,
-    });
+    const at = keys.length === 1 ? [...path, index, ...keys] : [...path, index];
+    report({ path: at, fault: { type: 'repeated-entry', first, keys }, fate: fateAt(at) });
   }
 }
 
 function identify(item: Json, items: Schema, keys: readonly string[]): string | undefined {
-  if (keys.length === 0) return typeof item === 'object' ? undefined : JSON.stringify(item);
+  if (keys.length === 0) return item === null ? undefined : JSON.stringify(item, withSortedKeys);
   if (!isObject(item)) return undefined;
   const parts = keys.map((key) => valueAt(item, key) ?? items.properties?.get(key)?.default);
-  const isComplete = parts.every((part) => part !== undefined && part !== '' && typeof part !== 'object');
-  return isComplete ? JSON.stringify(parts) : undefined;
+  // In a Go type, an empty key is an absent one.
+  const isGiven = (part: Json | undefined): boolean =>
+    part !== undefined && typeof part !== 'object' && (part !== '' || items.name === undefined);
+  return parts.every(isGiven) ? JSON.stringify(parts) : undefined;
+}
+
+function withSortedKeys(_: string, value: Json): Json {
+  return isObject(value)
+    ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+    : value;
 }

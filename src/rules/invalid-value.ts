@@ -1,4 +1,5 @@
 // A value that the API server's validation refuses.
+import { findInvalidValues } from '../validation/builtin/refusals.js';
 import { checkEmbeddedType } from '../validation/custom/embedded.js';
 import { checkValue } from '../validation/custom/values.js';
 import type { Cure } from '../validation/refusal.js';
@@ -13,6 +14,7 @@ export const invalidValue: Rule = {
   level: 'error',
   summary: 'A value that the API server refuses',
   onValue(report, inspection, path, value, schema) {
+    findInvalidValues(report, inspection, path, value, schema);
     if (inspection.kind.source !== 'crd' || schema.name !== undefined) return;
     checkValue(report, validationOf(inspection), path, value, schema, nearestOption);
     checkEmbeddedType(report, path, value, schema);

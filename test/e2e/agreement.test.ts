@@ -1,59 +1,24 @@
 // The API server is the oracle. `npm run test:long` runs many more cases.
 import t from 'tap';
-import { toPolicy } from '../../src/configuration/policy.js';
-import { checkSet } from '../../src/pipeline/pipeline.js';
-import { readFiles, readRelease } from '../../src/pipeline/read.js';
-import { findingsOf } from '../../src/pipeline/verdict.js';
-import { connect } from '../../src/client/api.js';
-import { collectionPath } from '../../src/client/discovery.js';
-import { writableResources } from '../../src/scan/inventory.js';
-import { clusterSchemas } from '../../src/cluster/live-schemas.js';
 import { valueAt } from '../../src/manifest/json.js';
-import { groupKindOf, toManifest } from '../../src/manifest/manifest.js';
 import { formatPath } from '../../src/manifest/path.js';
-import { corpusFiles, installCorpusCrds, installCrds, manifestsIn } from '../../tools/corpus.js';
-import { releaseOf } from '../../tools/releases.js';
+import { installCorpusCrds, installCrds } from '../../tools/corpus.js';
 import { clusterFor } from '../support/cluster.js';
 import { generate, withFewerFields } from '../support/generated-crds.js';
 import { keysIn, mutate } from '../support/mutations.js';
 import { needsCluster, needsCorpusCluster } from '../support/needs.js';
+import { corpusObjects, inParallel, LONG, oracleOf, refusalsIn } from '../support/oracle.js';
 import { randomOf } from '../support/random.js';
 import { crd, deployment, service, widget } from '../support/samples.js';
 
-const LONG = process.env.FIELDGATE_LONG !== undefined;
 const MUTANTS = LONG ? 20_000 : 1500;
 const CRDS = LONG ? 500 : 40;
-const MAX_DOCUMENT_LENGTH = 20_000;
 
-const policy = toPolicy({});
 const isUnder = (path, parent) =>
   path === parent || path.startsWith(`${parent}.`) || path.startsWith(`${parent}[`);
 
-async function oracleOf(cluster) {
-  const api = connect(cluster.kubeconfig, 60_000);
-  const schemas = await clusterSchemas(api);
-  const resources = new Map(
-    (await writableResources(api, () => t.fail('discovery'))).map((r) => [groupKindOf(r), r]),
-  );
-  const pathOf = (object) => {
-    const { type } = toManifest(object);
-    const resource = resources.get(groupKindOf(type));
-    return (
-      resource &&
-      collectionPath({ ...resource, version: type.version }, resource.namespaced ? 'default' : undefined)
-    );
-  };
-  const create = (object, query) => cluster.api('POST', `${pathOf(object)}?${query}`, object);
-  const findingsOn = async (object, serverSideApply) => {
-    const set = serverSideApply
-      ? readRelease(releaseOf('', { apply_method: 'ssa' }), 'install')
-      : readFiles([]);
-    const [verdict] = await checkSet({ ...set, documents: [toManifest(object)] }, { policy, schemas });
-    // A CRD that has lost its versions is reported as broken, whatever else it holds.
-    if (verdict.reason?.startsWith('broken CRD')) return undefined;
-    if (verdict.status === 'unchecked') throw new Error(verdict.reason);
-    return findingsOf(verdict).map((finding) => ({ ...finding, path: formatPath(finding.path) }));
-  };
+async function comparisonOn(cluster) {
+  const { pathOf, create, findingsOn, soundAmong } = await oracleOf(cluster);
   const tally = { compared: 0, undeclared: 0, refusals: 0 };
   const disagreements = [];
 
@@ -63,8 +28,6 @@ async function oracleOf(cluster) {
     const disagree = (what, paths) =>
       paths.length > 0 && disagreements.push(`${what} ${paths}: ${JSON.stringify(object)}`);
     const pathsOf = (rule) => findings.filter((finding) => finding.rule === rule).map(({ path }) => path);
-    const refusable = (all) =>
-      all.filter(({ rule, level }) => level === 'error' && !/undeclared|lost/.test(rule));
 
     const { status, json } = await create(object, 'dryRun=All&fieldValidation=Strict');
     // A value that cannot be decoded ends the request before any field is named.
@@ -91,7 +54,7 @@ async function oracleOf(cluster) {
       tally.undeclared += ours.length;
     }
 
-    const errors = refusable(findings);
+    const errors = refusalsIn(findings);
     if (errors.length > 0) {
       tally.refusals++;
       if ((await create(object, 'dryRun=All&fieldValidation=Ignore')).status < 300)
@@ -101,7 +64,7 @@ async function oracleOf(cluster) {
         );
       return;
     }
-    const applyErrors = refusable(await findingsOn(object, true));
+    const applyErrors = refusalsIn(await findingsOn(object, true));
     if (applyErrors.length > 0 && pathsOf('undeclared-field').length === 0) {
       const path = `${pathOf(object)}/${object.metadata.name}?dryRun=All&fieldManager=test`;
       const answer = await cluster.api('PATCH', path, object, 'application/apply-patch+yaml');
@@ -133,8 +96,6 @@ async function oracleOf(cluster) {
     }
   };
 
-  const accepts = async (object) =>
-    pathOf(object) && (await create(object, 'dryRun=All&fieldValidation=Strict')).status === 201;
   const report = (t) => {
     t.comment(JSON.stringify(tally));
     t.strictSame(disagreements.slice(0, 5), [], `${disagreements.length} disagreements`);
@@ -143,24 +104,12 @@ async function oracleOf(cluster) {
       'the cases hold mistakes of both kinds',
     );
   };
-  return { accepts, compare, compareStored, report };
-}
-
-async function inParallel(items, action) {
-  const queue = items.values();
-  await Promise.all(
-    [0, 1, 2, 3].map(async () => {
-      for (const item of queue) await action(item);
-    }),
-  );
+  return { soundAmong, compare, compareStored, report };
 }
 
 async function compareMutants(t, cluster, objects, count) {
-  const oracle = await oracleOf(cluster);
-  // A mutant of an object that is refused anyway would prove nothing.
-  const accepted = new Set();
-  await inParallel(objects, async (object) => (await oracle.accepts(object)) && accepted.add(object));
-  const sound = objects.filter((object) => accepted.has(object));
+  const oracle = await comparisonOn(cluster);
+  const sound = await oracle.soundAmong(objects);
   const random = randomOf();
   await inParallel(
     Array.from({ length: count }, () => mutate(random.pick(sound), random)),
@@ -194,10 +143,7 @@ t.test('mutants of built-in objects', needs, async (t) => {
 t.test('mutants of corpus documents', { ...needs, ...needsCorpusCluster }, async (t) => {
   const cluster = await clusterFor(t);
   await installCorpusCrds(cluster);
-  const objects = manifestsIn([...corpusFiles('rendered'), ...corpusFiles('resources')])
-    .map(({ object }) => ({ ...object, metadata: { ...object.metadata, namespace: 'default' } }))
-    .filter((object) => object.metadata.name && JSON.stringify(object).length < MAX_DOCUMENT_LENGTH);
-  await compareMutants(t, cluster, objects, MUTANTS);
+  await compareMutants(t, cluster, corpusObjects('rendered', 'resources'), MUTANTS);
 });
 
 t.test('generated CRDs', needs, async (t) => {
@@ -215,7 +161,7 @@ t.test('generated CRDs', needs, async (t) => {
     cluster,
     cases.map(({ definition }) => definition),
   );
-  const oracle = await oracleOf(cluster);
+  const oracle = await comparisonOn(cluster);
   const objects = cases.flatMap(({ object }) =>
     Array.from({ length: 20 }, (_, index) => {
       const mutant = index === 0 ? object : mutate(object, random);

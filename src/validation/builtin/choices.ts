@@ -1,0 +1,60 @@
+// The shapes that many rules across fields share.
+import { isObject, type Json, type JsonObject } from '../../manifest/json.js';
+import { schemaAt, type Schema } from '../../schema/schema.js';
+import { isSet } from './go-values.js';
+import type { Broken, Rule } from './table.js';
+
+const inWords = (fields: readonly string[]): string =>
+  `${fields.slice(0, -1).join(', ')} and ${fields.at(-1) ?? ''}`;
+
+/** A surplus is reported at the last of the fields that is set, so list gated fields last. */
+export function atMostOne(owner: string, fields: readonly string[]): Rule {
+  return (object, broken) => {
+    let first: string | undefined;
+    let last: string | undefined;
+    for (const field of fields) {
+      if (!isSet(object[field])) continue;
+      first ??= field;
+      last = field;
+    }
+    if (last !== undefined && first !== last)
+      broken(`${owner} may have only one of ${inWords(fields)}`, last);
+  };
+}
+
+/** Another field that holds a map may be a choice that a later Kubernetes adds. */
+export function exactlyOne(owner: string, fields: readonly string[]): Rule {
+  const surplus = atMostOne(owner, fields);
+  return (object, broken, subject, path) => {
+    if (fields.some((field) => isSet(object[field]))) surplus(object, broken, subject, path);
+    else if (!hasOtherChoice(object, schemaAt(subject.schema, path)))
+      broken(`${owner} needs one of ${inWords(fields)}`);
+  };
+}
+
+function hasOtherChoice(object: JsonObject, schema: Schema | string): boolean {
+  if (typeof schema === 'string') return true;
+  return Object.keys(object).some((key) => isObject(object[key]) && schema.properties?.has(key));
+}
+
+/** For a map whose `type` says which other field it has. */
+export function needsOnly(
+  object: JsonObject,
+  broken: Broken,
+  discriminator: string,
+  members: Readonly<Record<string, string>>,
+): void {
+  const chosen = object[discriminator];
+  if (typeof chosen !== 'string' || !Object.hasOwn(members, chosen)) return;
+  for (const [type, field] of Object.entries(members)) {
+    if (type === chosen && !isSet(object[field])) broken(`${discriminator} ${type} needs ${field}`, field);
+    if (type !== chosen && isSet(object[field]))
+      broken(`${field} is only for ${discriminator} ${type}`, field);
+  }
+}
+
+/** Tells whether it was given a key before. */
+export function repeats(): (key: Json | undefined) => boolean {
+  const seen = new Set<Json | undefined>();
+  return (key) => seen.size === seen.add(key).size;
+}

@@ -1,0 +1,199 @@
+// Runs the tables on one event of the walk: on all of a built-in kind, and on any other kind's metadata.
+import { isObject, type Json, type JsonObject } from '../../manifest/json.js';
+import { groupKindOf } from '../../manifest/manifest.js';
+import type { Path } from '../../manifest/path.js';
+import { childSchema, OBJECT_META, schemaAt, type Schema } from '../../schema/schema.js';
+import type { Fate, Refuse } from '../refusal.js';
+import { dnsLabel, pathSegment } from '../syntax/names.js';
+import { oneOf, type Syntax } from '../syntax/syntax.js';
+import { COMPONENTS } from './components.js';
+import { decodingOf } from './decoding.js';
+import { isSet, mapOf, textOf } from './go-values.js';
+import { generatedName, nameSyntaxOf } from './metadata.js';
+import type { Broken, Field, Subject } from './table.js';
+import { isValidatedAt } from './unvalidated.js';
+
+/** Reviews are answered and not stored, and the server makes up a LimitRange's name. */
+const NEEDS_NO_NAME = /^(auth(entication|orization)\.k8s\.io\/|\/(LimitRange|ComponentStatus)$)/;
+
+export function findInvalidValues(
+  refuse: Refuse,
+  subject: Subject,
+  path: Path,
+  value: Json,
+  schema: Schema,
+): void {
+  if (typeof value !== 'object') {
+    if (subject.kind.source === 'builtin') checkScalar(refuse, subject, path, value, schema);
+    return;
+  }
+  const fields = COMPONENTS.get(schema.name)?.fields;
+  if (fields === undefined || !isObject(value)) return;
+  if (schema.name === OBJECT_META) checkNames(refuse, subject, path, value);
+  for (const key in value) {
+    const field = fields.get(key);
+    const child = value[key];
+    if (field !== undefined && isSet(child)) checkField(refuse, subject, path, key, child, field);
+  }
+}
+
+function checkScalar(refuse: Refuse, subject: Subject, path: Path, value: Json, schema: Schema): void {
+  const syntax = decodingOf(schema);
+  if (syntax?.accepts(value) === false) {
+    const isSecretData = subject.kind.kind === 'Secret' && path[0] === 'data';
+    refuse({
+      path: [...path],
+      fault: { type: 'invalid', demand: syntax.demand },
+      fate: 'undecodable',
+      hint: () => (isSecretData ? { type: 'use', field: 'stringData' } : syntax.cure?.(value)),
+    });
+  }
+  const options = schema.constraints?.enum;
+  if (options === undefined || options.includes(value) || (value === '' && typeof path.at(-1) === 'string'))
+    return;
+  if (!hasOwnSyntax(subject.schema, path))
+    invalid(refuse, subject, [...path], value, oneOf(...options.map(textOf)));
+}
+
+// A table narrows some enums, and gives others that older schemas lack.
+function hasOwnSyntax(root: Schema, path: Path): boolean {
+  const at = path.findLastIndex((step) => typeof step === 'string');
+  const owner = schemaAt(root, path.slice(0, at));
+  const field =
+    typeof owner === 'string' ? undefined : COMPONENTS.get(owner.name)?.fields.get(String(path[at]));
+  return (field?.each ?? field)?.options !== undefined;
+}
+
+function checkField(
+  refuse: Refuse,
+  subject: Subject,
+  path: Path,
+  key: string,
+  value: Json,
+  field: Field,
+): void {
+  const { accepts, each, keys } = field;
+  const isUnset = value === '' ? !field.pointer : value === 0 && !field.pointer && !field.required;
+  if (accepts !== undefined && !isUnset && !accepts(value)) {
+    invalid(refuse, subject, [...path, key], value, field as Syntax);
+  }
+  if (Array.isArray(value)) {
+    for (let index = 0; each !== undefined && index < value.length; index++) {
+      const item = value[index] ?? '';
+      if (!each.accepts(item)) invalid(refuse, subject, [...path, key, index], item, each);
+    }
+  } else if (isObject(value) && (keys ?? each) !== undefined) {
+    for (const name in value) {
+      const entry = value[name];
+      // A patch takes a null for the removal of its key.
+      if (!isSet(entry)) continue;
+      if (keys?.accepts(name) === false) {
+        invalid(refuse, subject, [...path, key, name], name, {
+          ...keys,
+          demand: `have a key that is valid: it must ${keys.demand}`,
+        });
+      } else if (each?.accepts(entry) === false) invalid(refuse, subject, [...path, key, name], entry, each);
+    }
+  }
+}
+
+function checkNames(refuse: Refuse, subject: Subject, path: Path, metadata: JsonObject): void {
+  const isRoot = path.length === 1;
+  if (!isRoot && subject.kind.source !== 'crd') return;
+  const syntax = isRoot ? nameSyntaxOf(subject) : pathSegment;
+  const [name, prefix, namespace] = [
+    textOf(metadata.name),
+    textOf(metadata.generateName),
+    textOf(metadata.namespace),
+  ];
+  if (name !== '' && !syntax.accepts(name)) invalid(refuse, subject, [...path, 'name'], name, syntax);
+  if (name === '' && prefix !== '' && !syntax.accepts(generatedName(prefix))) {
+    invalid(refuse, subject, [...path, 'generateName'], generatedName(prefix), syntax);
+  }
+  if (namespace !== '' && (!isRoot || subject.kind.namespaced) && !dnsLabel.accepts(namespace)) {
+    invalid(refuse, subject, [...path, 'namespace'], namespace, dnsLabel);
+  }
+}
+
+function invalid(refuse: Refuse, subject: Subject, path: Path, value: Json, { demand, cure }: Syntax): void {
+  if (!isValidatedAt(subject, path)) return;
+  refuse({ path, fault: { type: 'invalid', demand }, fate: 'refused', hint: () => cure?.(value) });
+}
+
+export function findMissingFields(
+  refuse: Refuse,
+  subject: Subject,
+  path: Path,
+  value: Json,
+  schema: Schema,
+): void {
+  if (typeof value !== 'object' || value === null) return;
+  if (Array.isArray(value)) {
+    // Go decodes a null item as an empty one, and the walk does not enter it.
+    if (schema.items?.name === undefined || !value.includes(null)) return;
+    for (const [index, item] of value.entries()) {
+      if (item === null) findMissingFields(refuse, subject, [...path, index], {}, schema.items);
+    }
+    return;
+  }
+  if (path.length === 0) checkHasName(refuse, subject, mapOf(value.metadata));
+  if ((schema.name === undefined && subject.kind.source === 'crd') || path[0] === 'status') return;
+  const component = COMPONENTS.get(schema.name);
+  for (const key of component?.required ?? []) {
+    if (!isBlank(value[key])) continue;
+    const isRefused = isValidatedAt(subject, [...path, key]);
+    if (!isRefused && (isSet(value[key]) || !schema.required?.includes(key))) continue;
+    refuse({
+      path: [...path, key],
+      fault: { type: 'missing' },
+      fate: isRefused ? fateAt(subject, path) : 'tolerated',
+    });
+  }
+  for (const key of schema.required ?? []) {
+    if (isSet(value[key]) || component?.fields.get(key)?.required) continue;
+    if (schema.properties?.get(key)?.default !== undefined) continue;
+    refuse({ path: [...path, key], fault: { type: 'missing' }, fate: 'tolerated' });
+  }
+}
+
+const isBlank = (value: Json | undefined): boolean =>
+  !isSet(value) || value === '' || (Array.isArray(value) && value.length === 0);
+
+function checkHasName(refuse: Refuse, { kind }: Subject, { name, generateName }: JsonObject): void {
+  if (
+    !isBlank(name) ||
+    !isBlank(generateName) ||
+    kind.source === 'aggregated' ||
+    NEEDS_NO_NAME.test(groupKindOf(kind))
+  )
+    return;
+  refuse({ path: ['metadata', 'name'], fault: { type: 'missing' }, fate: 'refused' });
+}
+
+export function findBrokenRules(
+  refuse: Refuse,
+  subject: Subject,
+  path: Path,
+  value: Json,
+  schema: Schema,
+): void {
+  if (!isObject(value)) return;
+  const rules = COMPONENTS.get(schema.name)?.rules;
+  if (rules === undefined || rules.length === 0) return;
+  const broken: Broken = (rule, ...steps) => {
+    const at = [...path, ...steps];
+    if (isValidatedAt(subject, at))
+      refuse({ path: at, fault: { type: 'broken', rule }, fate: fateAt(subject, path) });
+  };
+  for (const rule of rules) rule(value, broken, subject, path);
+}
+
+/** A merge can add to a map, unless that lies in a list without keys, which is replaced whole. */
+function fateAt({ schema: root }: Subject, path: Path): Fate {
+  let schema: Schema | undefined = root;
+  for (const step of path) {
+    if (typeof step === 'number' && schema?.listKeys === undefined) return 'refused';
+    schema &&= childSchema(schema, step);
+  }
+  return 'refused-unless-merged';
+}

@@ -1,0 +1,64 @@
+// Where a component is embedded and the server does not validate it.
+import type { Path } from '../../manifest/path.js';
+import { schemaAt } from '../../schema/schema.js';
+import { listOf, mapOf } from './go-values.js';
+import { isSince, type Subject } from './table.js';
+import { claimTemplateNames } from './volumes.js';
+
+/** More are not searched for each refusal, which would take quadratic time. */
+const MAX_CLAIM_TEMPLATES = 100;
+
+interface Place {
+  kind?: string;
+  /** Matches a path whose steps are joined by dots. */
+  path: RegExp;
+  /** The first minor version that validates it. */
+  until?: number;
+  when?: (subject: Subject, path: Path) => boolean;
+}
+
+const specOf = ({ manifest }: Subject): ReturnType<typeof mapOf> => mapOf(manifest.object.spec);
+
+function isReplacedByClaim(subject: Subject, path: Path): boolean {
+  if (listOf(specOf(subject).volumeClaimTemplates).length > MAX_CLAIM_TEMPLATES) return true;
+  const volume = listOf(mapOf(mapOf(specOf(subject).template).spec).volumes)[Number(path[4])];
+  return claimTemplateNames(subject).includes(mapOf(volume).name ?? null);
+}
+
+const PLACES: readonly Place[] = [
+  { path: /^status(\.|$)/ },
+  { path: /^metadata\.managedFields\./ },
+  { path: /(^|\.)(template|volumeClaimTemplate|spec)\.metadata\.(finalizers|ownerReferences|managedFields)/ },
+  { kind: 'CronJob', path: /^spec\.jobTemplate\.metadata\./ },
+  { kind: 'StatefulSet', path: /^spec\.volumeClaimTemplates\.\d+\.(metadata\.(?!name$)|status\.)/ },
+  { kind: 'StatefulSet', path: /^spec\.volumeClaimTemplates\./, until: 34 },
+  { kind: 'StatefulSet', path: /^spec\.serviceName$/, until: 33 },
+  {
+    kind: 'StatefulSet',
+    path: /^spec\.template\.spec(?!\.(restartPolicy|activeDeadlineSeconds)$)/,
+    until: 34,
+  },
+  { kind: 'StatefulSet', path: /^spec\.template\.spec\.volumes\.\d/, when: isReplacedByClaim },
+  {
+    kind: 'DaemonSet',
+    path: /^spec\.updateStrategy\.rollingUpdate/,
+    when: (subject) => mapOf(specOf(subject).updateStrategy).type === 'OnDelete',
+  },
+  { kind: 'HorizontalPodAutoscaler', path: /\.metric\.selector\./ },
+  { kind: 'VolumeAttachment', path: /^spec\.source\.inlineVolumeSpec/ },
+];
+
+/** Ask only once something is wrong: it is slow beside the checks themselves. */
+export function isValidatedAt(subject: Subject, path: Path): boolean {
+  const { kind, schema } = subject;
+  if (kind.source === 'aggregated' || schemaAt(schema, path) === 'dropped') return false;
+  if (kind.source === 'crd') return true;
+  const joined = path.join('.');
+  return !PLACES.some(
+    (place) =>
+      (place.kind ?? kind.kind) === kind.kind &&
+      place.path.test(joined) &&
+      (place.until === undefined || !isSince(subject, place.until)) &&
+      (place.when?.(subject, path) ?? true),
+  );
+}

@@ -1,0 +1,52 @@
+import { isIP } from 'node:net';
+import { isDnsLabel, nameSyntax } from './names.js';
+import { advice, between, text, type Syntax } from './syntax.js';
+
+export interface Cidr {
+  address: string;
+  family: number;
+  prefixLength: number;
+}
+
+// Kubernetes still reads numbers with leading zeros, which Node refuses.
+const withoutLeadingZeros = (address: string): string => address.replace(/(^|[.:])0+(?=[\da-f])/gi, '$1');
+
+/** 4 or 6, as it is written, or 0 for what is no address. */
+export function ipFamily(address: string): number {
+  return address.includes('%') ? 0 : isIP(withoutLeadingZeros(address));
+}
+
+export function parseCidr(value: string): Cidr | undefined {
+  const [, address = '', length] = /^([^/]+)\/(\d+)$/.exec(value) ?? [];
+  const family = ipFamily(address);
+  const prefixLength = Number(length);
+  if (family === 0 || prefixLength > (family === 4 ? 32 : 128)) return undefined;
+  return { address: withoutLeadingZeros(address), family, prefixLength };
+}
+
+export const ipAddress = text('be an IP address', (value) => ipFamily(value) !== 0);
+
+export const routableIp = text(
+  'be an IP address, and not an unspecified, loopback or link-local one',
+  (value) => ipFamily(value) !== 0 && !/^(0\.0\.0\.0$|127\.|169\.254\.|224\.0\.0\.|::1?$|fe80:)/i.test(value),
+);
+
+export const cidr = text(
+  'be an IP range such as "10.0.0.0/8"',
+  (value) => parseCidr(value) !== undefined,
+  (value) => (ipFamily(value) === 4 ? advice('add "/32" for one address') : undefined),
+);
+
+export const portNumber = between(1, 65535);
+
+export const portName = nameSyntax(
+  'be at most 15 characters of a-z, 0-9 and single inner "-", with at least one letter',
+  (value) => value.length <= 15 && isDnsLabel(value) && /[a-z]/.test(value) && !value.includes('--'),
+);
+
+export const portNumberOrName: Syntax = {
+  demand: 'be a number between 1 and 65535, or a port name of at most 15 characters of a-z, 0-9 and "-"',
+  accepts: (value) => portNumber.accepts(value) && portName.accepts(value),
+  cure: (value) =>
+    typeof value === 'string' && /^\d+$/.test(value) ? advice('remove the quotes') : portName.cure?.(value),
+};
