@@ -15,31 +15,65 @@ import {
 export interface CheckOptions extends SharedOptions, SchemaOptions {
   namespace?: string;
   release?: string;
-  output: Output;
+  output: Output | 'github';
   ignoreMissingSchemas?: boolean;
+  values?: string[];
+  /** `--values`, `--set` and `--set-string`, as Helm takes them. */
+  valueFlags: string[];
+  charts?: string[];
+  allowNetwork?: boolean;
+  exclude?: string[];
+  /** The command line says where the schemas come from, so `.fieldgate.yaml` does not. */
+  namesSchemas: boolean;
+}
+
+interface Flags extends Omit<CheckOptions, 'valueFlags' | 'namesSchemas'> {
+  set?: string[];
+  setString?: string[];
 }
 
 export function addCheck(program: Command): void {
-  const command = program
+  const command: Command = program
     .command('check')
-    .description('check manifests, as a first install would be')
-    .argument('[path...]', 'YAML or JSON files, folders, or - for standard input')
+    .description('check manifests, charts and kustomizations, as a first install would be')
+    .argument('[path...]', 'files, folders, charts, or - for standard input')
     .option('--crds <path>', 'file or folder of CRDs; may be repeated', repeated)
+    .option('-f, --values <file>', 'values for a chart that is named; may be repeated', repeated)
+    .option('--set <key=value>', "as Helm's; may be repeated", repeated)
+    .option('--set-string <key=value>', "as Helm's; may be repeated", repeated)
+    .option(
+      '--charts <folder>',
+      'folder of charts that the repository uses and lacks; may be repeated',
+      repeated,
+    )
+    .option('--allow-network', 'pull charts and fetch remote bases')
+    .option('--exclude <pattern>', 'leave out paths, in the syntax of .gitignore; may be repeated', repeated)
     .addOption(configOption())
-    .option('-n, --namespace <name>', 'namespace of objects that name none, for exemptions')
-    .option('--release <name>', 'name of the Helm release, for exemptions')
-    .addOption(outputOption())
+    .option('-n, --namespace <name>', 'namespace of a chart, and of objects that name none')
+    .option('--release <name>', 'name of the Helm release')
+    .addOption(outputOption('github'))
     .addOption(ignoreOption())
     .addHelpText(
       'after',
       examples(
-        'helm template . --include-crds | fieldgate check -',
+        'fieldgate check .',
+        'fieldgate check charts/web --values production.yaml',
         'fieldgate check manifests/ --crds crds/ --output sarif',
         'kustomize build . | fieldgate check - --cluster',
       ) + EXIT_STATUS,
     )
-    .action(async (paths: string[], options: CheckOptions) => {
-      process.exitCode = await (await import('./check.js')).check(paths, options);
+    .action(async (paths: string[], flags: Flags) => {
+      const valueFlags = Object.entries({
+        values: flags.values,
+        set: flags.set,
+        'set-string': flags.setString,
+      }).flatMap(([flag, given = []]) => given.map((text) => `--${flag}=${text}`));
+      const namesSchemas = schemaOptions().some(
+        (option) => command.getOptionValueSource(option.attributeName()) === 'cli',
+      );
+      process.exitCode = await (
+        await import('./check.js')
+      ).check(paths, { ...flags, valueFlags, namesSchemas });
     });
   for (const option of schemaOptions()) command.addOption(option);
 }

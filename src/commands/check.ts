@@ -1,26 +1,64 @@
+import { toPolicy } from '../configuration/policy.js';
+import { InputError } from '../manifest/files.js';
 import { checkSet } from '../pipeline/pipeline.js';
 import { readFiles } from '../pipeline/read.js';
-import { toPolicy } from '../configuration/policy.js';
+import { standingOf } from '../pipeline/standing.js';
+import { unchecked } from '../pipeline/verdict.js';
 import { addVerdicts, emptyResults } from '../report/results.js';
-import { withCrds } from '../schema/crd.js';
-import { InputError, readInputs, STDIN } from './read-files.js';
-import { loadConfiguration } from './load-configuration.js';
-import { loadCrds } from './load-crds.js';
-import { loadSchemas } from './load-schemas.js';
+import { firstOf } from '../schema/crd-index.js';
 import type { CheckOptions } from './check-flags.js';
+import { loadConfiguration, loadProject } from './load-configuration.js';
+import { indexCrds } from './load-crds.js';
+import { loadSchemas } from './load-schemas.js';
 import { exitStatusOf, printResults } from './print-results.js';
+import { isOnDisk, needsRepository, readNamed, statsOf, STDIN } from './read-files.js';
 
-export async function check(paths: readonly string[], options: CheckOptions): Promise<number> {
-  if (paths.length === 0 && process.stdin.isTTY)
+export async function check(given: readonly string[], options: CheckOptions): Promise<number> {
+  if (given.length === 0 && process.stdin.isTTY)
     throw new InputError('name a file or folder, or pipe manifests in');
-  const policy = toPolicy(await loadConfiguration(options.config));
-  const { crds, faults } = await loadCrds(options.crds ?? []);
-  const schemas = await withCrds(await loadSchemas(options), crds);
+  const paths = given.length === 0 ? [STDIN] : given;
+  const project = await loadProject(paths);
+  const configuration =
+    options.config === undefined ? project?.configuration : await loadConfiguration(options.config);
+  const crds = [await indexCrds(options.crds ?? []), await indexCrds(project?.crds ?? [], project?.root)];
+  const schemaOptions =
+    options.namesSchemas || project?.schemas === undefined
+      ? options
+      : { ...options, schemas: project.schemas };
+  const setting = {
+    policy: toPolicy(configuration ?? {}),
+    schemas: await loadSchemas(schemaOptions),
+    otherCrds: firstOf(...crds.map(({ find }) => find)),
+  };
 
-  const results = emptyResults(options.ignoreMissingSchemas);
-  const documents = await readInputs(paths.length === 0 ? [STDIN] : paths, () => results.summary.skipped++);
-  addVerdicts(results, faults);
-  addVerdicts(results, await checkSet(readFiles(documents, options), { policy, schemas }));
+  const results = emptyResults(options.ignoreMissingSchemas ?? project?.ignoreMissingSchemas);
+  addVerdicts(
+    results,
+    crds.flatMap(({ faults }) => faults),
+  );
+  const hasExcludes = (options.exclude?.length ?? 0) + (project?.exclude.length ?? 0) > 0;
+  const inRepository = new Set(hasExcludes || paths.some(needsRepository) ? paths.filter(isOnDisk) : []);
+  const documents = await readNamed(
+    paths.filter((path) => !inRepository.has(path)),
+    () => results.summary.skipped++,
+  );
+  if (inRepository.size > 0 || options.valueFlags.length > 0) {
+    const { checkRepositories } = await import('./check-repository.js');
+    await checkRepositories([...inRepository], documents, { options, project, setting, results });
+  } else {
+    addVerdicts(results, await checkSet({ ...readFiles(documents, options), standingOf }, setting));
+  }
+
+  // `helm template . > all.yaml` leaves an empty file when it fails.
+  const isEmpty = (path: string): boolean =>
+    (statsOf(path)?.size ?? 1) === 0 && !statsOf(path)?.isDirectory();
+  if (results.entries.length + results.summary.skipped === 0 && paths.every(isEmpty))
+    addVerdicts(
+      results,
+      paths.map((file) =>
+        unchecked({ file }, 'unreadable', 'it is empty; did the command that wrote it fail?'),
+      ),
+    );
   printResults(results, options.output);
   return exitStatusOf(results);
 }

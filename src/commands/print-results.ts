@@ -1,3 +1,5 @@
+import { relative } from 'node:path';
+import { formatGithub } from '../report/github.js';
 import { formatJson } from '../report/json.js';
 import { formatJunit } from '../report/junit.js';
 import { isIncomplete, type Results } from '../report/results.js';
@@ -5,16 +7,17 @@ import { formatSarif } from '../report/sarif.js';
 import { formatText } from '../report/text.js';
 import { VERSION, type Output } from './shared-flags.js';
 
-export function printResults(results: Results, output: Output): void {
+export function printResults(results: Results, output: Output | 'github'): void {
   const colour = process.stdout.isTTY && !process.env.NO_COLOR;
   const formats = {
     text: () => formatText(results, colour),
     json: () => formatJson(results),
     sarif: () => formatSarif(results, VERSION),
     junit: () => formatJunit(results),
+    github: () => formatGithub(results, (file) => relative(process.env.GITHUB_WORKSPACE ?? '.', file)),
   };
   process.stdout.write(formats[output]());
-  if (output !== 'text') printGaps(results);
+  if (output !== 'text' && output !== 'github') printGaps(results);
 }
 
 /** For when standard output goes to a file, and an exit status of 2 would otherwise have no visible cause. */

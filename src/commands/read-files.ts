@@ -1,30 +1,27 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
-import { join } from 'node:path';
-import { getSystemErrorMap } from 'node:util';
-import { readDocuments } from '../manifest/documents.js';
-import { valueAt } from '../manifest/json.js';
+import { existsSync, readdirSync, realpathSync, statSync, type Stats } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import {
+  causeOf,
+  decode,
+  foldersUp,
+  InputError,
+  isWithin,
+  KUSTOMIZATION_FILES,
+  MANIFEST_FILE,
+  MAX_FILE_MIB,
+  mayDeploy,
+  readBytes,
+  readText,
+} from '../manifest/files.js';
 import { MIB } from '../manifest/limits.js';
 import type { Document } from '../manifest/manifest.js';
+import { fileDocuments } from '../pipeline/files.js';
 
-/** A fault in what the user gave. It ends the command with one line and exit status 2. */
-export class InputError extends Error {}
+export { causeOf, InputError, readText };
 
 export const STDIN = '-';
 
-const MANIFEST_FILE = /\.(ya?ml|json)$/i;
-const MAX_FILE_MIB = 256;
-
-export function readText(file: string): string {
-  try {
-    if (statSync(file).size > MAX_FILE_MIB * MIB)
-      throw new InputError(`larger than the limit of ${MAX_FILE_MIB} MiB`);
-    return decode(readFileSync(file));
-  } catch (error) {
-    throw new InputError(causeOf(error));
-  }
-}
-
-async function readStdin(): Promise<Buffer> {
+export async function readStdin(): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
@@ -36,80 +33,73 @@ async function readStdin(): Promise<Buffer> {
   return Buffer.concat(chunks);
 }
 
-function decode(bytes: Buffer): string {
+export function statsOf(path: string): Stats | undefined {
   try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+    return statSync(path);
   } catch {
-    throw new InputError('not UTF-8 text; save it with the UTF-8 encoding');
+    return undefined;
   }
 }
 
-export function causeOf(error: unknown): string {
-  if (error instanceof InputError) return error.message;
-  const cause = getSystemErrorMap().get(Number(valueAt(error, 'errno')))?.[1];
-  if (cause === undefined) throw error;
-  return cause;
+/** Whether a path can be searched or rendered. Standard input, a pipe and what is missing cannot. */
+export function isOnDisk(path: string): boolean {
+  const stats = path === STDIN || path.startsWith('/dev/') ? undefined : statsOf(path);
+  return stats !== undefined && (stats.isDirectory() || stats.isFile());
 }
 
-/**
- * The documents of files, folders and standard input. What cannot be read is a document too.
- * In a folder, `onOther` takes the YAML that is not a Kubernetes object.
- */
-export async function readInputs(paths: readonly string[], onOther: () => void): Promise<Iterable<Document>> {
+/** Whether a path may stand for more, or for less, than the objects that are written in it. */
+export function needsRepository(path: string): boolean {
+  if (!isOnDisk(path)) return false;
+  if (statsOf(path)?.isDirectory() || path.endsWith('.tgz')) return true;
+  for (const folder of foldersUp(dirname(resolve(path)))) {
+    if (['Chart.yaml', ...KUSTOMIZATION_FILES].some((name) => existsSync(join(folder, name)))) return true;
+    if (existsSync(join(folder, '.git'))) break;
+  }
+  try {
+    return mayDeploy(readBytes(path));
+  } catch {
+    return false;
+  }
+}
+
+/** The documents of files and standard input, as they are written. What cannot be read is a document too. */
+export async function readNamed(paths: readonly string[], onOther: () => void): Promise<Iterable<Document>> {
   const stdin = paths.includes(STDIN) ? await readStdin() : undefined;
-  // How many files each file or folder has given.
-  const seen = new Map<string, number>();
-  let files = 0;
-
-  function* readPath(path: string, inFolder: boolean): Generator<Document> {
-    const file = path === STDIN ? 'stdin' : path;
-    try {
-      const stats = path === STDIN ? undefined : statSync(path, { bigint: true });
-      // Links can lead to one file twice, or in a circle.
-      const identity = stats === undefined ? STDIN : `${stats.dev}/${stats.ino}`;
-      const given = seen.get(identity);
-      if (given !== undefined) {
-        files += given;
-        return;
-      }
-      seen.set(identity, stats?.isDirectory() ? 0 : 1);
-      if (stats?.isDirectory()) {
-        const before = files;
-        for (const name of entriesOf(path)) yield* readPath(join(path, name), true);
-        seen.set(identity, files - before);
-        if (!inFolder && files === before)
-          throw new InputError('the folder has no .yaml, .yml or .json file');
-        return;
-      }
-      files++;
-      const text = stdin !== undefined && path === STDIN ? decode(stdin) : readText(path);
-      // In `helm template . | fieldgate check -` a failed Helm leaves nothing, which must not pass.
-      if (path === STDIN && text === '')
-        throw new InputError('it is empty; did the command before the pipe fail?');
-      for (const document of readDocuments(text, { file })) {
-        if (isKustomization(document) || (inFolder && document.status === 'other')) onOther();
-        else yield document;
-      }
-    } catch (error) {
-      yield { status: 'unreadable', reason: causeOf(error), place: { file } };
-    }
-  }
-
   return (function* () {
-    for (const path of paths) yield* readPath(path, false);
+    const seen = new Set<string>();
+    for (const path of paths) {
+      const file = path === STDIN ? 'stdin' : path;
+      try {
+        const identity = isOnDisk(path) ? realpathSync.native(path) : path;
+        if (seen.has(identity)) continue;
+        seen.add(identity);
+        if (stdin === undefined || path !== STDIN) {
+          yield* fileDocuments(file, readText(path), { onOther });
+          continue;
+        }
+        // In `helm template . | fieldgate check -` a failed Helm leaves nothing, which must not pass.
+        if (stdin.length === 0) throw new InputError('it is empty; did the command before the pipe fail?');
+        yield* fileDocuments(file, decode(stdin), {});
+      } catch (error) {
+        yield { status: 'unreadable', reason: causeOf(error), place: { file } };
+      }
+    }
   })();
 }
 
-function entriesOf(folder: string): string[] {
-  const isFolder = (name: string): boolean =>
-    statSync(join(folder, name), { throwIfNoEntry: false })?.isDirectory() ?? false;
-  return readdirSync(folder)
-    .filter(
-      (name) => name !== '.git' && name !== 'node_modules' && (MANIFEST_FILE.test(name) || isFolder(name)),
-    )
-    .sort();
-}
-
-function isKustomization(document: Document): boolean {
-  return document.status === 'manifest' && document.type.group === 'kustomize.config.k8s.io';
+/** The YAML and JSON files below a folder, whatever git ignores. Links may not leave `bounds`. */
+export function filesBelow(folder: string, bounds?: string, seen = new Set<string>()): string[] {
+  return readdirSync(folder, { withFileTypes: true })
+    .sort((a, b) => (a.name < b.name ? -1 : 1))
+    .flatMap((entry) => {
+      const path = join(folder, entry.name);
+      if (entry.isFile()) return MANIFEST_FILE.test(path) ? [path] : [];
+      const stats = entry.name === '.git' || entry.name === 'node_modules' ? undefined : statsOf(path);
+      if (stats === undefined) return [];
+      const real = realpathSync.native(path);
+      if (seen.has(real) || (bounds !== undefined && !isWithin(bounds, real))) return [];
+      seen.add(real);
+      if (stats.isDirectory()) return filesBelow(path, bounds, seen);
+      return stats.isFile() && MANIFEST_FILE.test(path) ? [path] : [];
+    });
 }

@@ -1,5 +1,6 @@
 import { inert } from './inert.js';
-import { count, pointOf } from './phrases.js';
+import { count } from './phrases.js';
+import { describe, placeOf } from './remarks.js';
 import { isIncomplete, locationOf, titleOf, type Results, type Result } from './results.js';
 
 type CaseStatus = 'failure' | 'error' | 'skipped' | undefined;
@@ -27,7 +28,9 @@ function statusOf(result: Result, results: Results): CaseStatus {
 function formatCase({ subject, findings, unchecked }: Result, status: CaseStatus): string {
   const lines = findings
     .map((finding) =>
-      xml(`${locationOf(subject, finding.line)}: ${finding.level}: ${pointOf(finding)} [${finding.rule}]`),
+      xml(
+        `${locationOf(placeOf(subject, finding), finding.line)}: ${finding.level}: ${describe(finding)} [${finding.rule}]`,
+      ),
     )
     .join('\n');
   const message = xml(unchecked?.reason ?? count(findings.length, 'finding'));

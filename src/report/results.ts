@@ -5,7 +5,8 @@ import { joined, nameOf, showFinding, type ShownFinding } from './phrases.js';
 export interface Result {
   subject: Subject;
   findings: ShownFinding[];
-  unchecked?: Gap;
+  /** What is excused is kept outside the repository, and does not fail the run. */
+  unchecked?: Gap & { isExcused?: boolean };
   passedOver?: { path: string; reason: string }[];
 }
 
@@ -60,7 +61,11 @@ export function addResults(whole: Results, part: Results): void {
 
 /** Whether a result keeps the run from counting as complete. */
 export function isIncomplete({ unchecked }: Result, { ignoreMissingSchemas }: Results): boolean {
-  return unchecked !== undefined && !(ignoreMissingSchemas && unchecked.cause === 'no-schema');
+  return (
+    unchecked !== undefined &&
+    !unchecked.isExcused &&
+    !(ignoreMissingSchemas && unchecked.cause === 'no-schema')
+  );
 }
 
 /** `deploy.yaml:12`, or for `scan` the release or namespace. */
@@ -72,6 +77,8 @@ export function locationOf({ file, namespace, release }: Subject, line?: number)
 /** `Deployment web (web/templates/deployment.yaml)` */
 export function titleOf(subject: Subject): string {
   const name = nameOf(subject);
+  if (name === '' && subject.template === 'values' && subject.file !== undefined)
+    return `chart ${subject.chart ?? ''}`;
   return subject.template === undefined || name === ''
     ? name || (subject.template ?? '')
     : `${name} (${subject.template})`;

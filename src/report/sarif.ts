@@ -1,10 +1,10 @@
 import { isAbsolute, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import type { Subject } from '../pipeline/verdict.js';
 import { RULES } from '../rules/all.js';
 import { inert, inertJson } from './inert.js';
-import { joined, pointOf } from './phrases.js';
-import { isIncomplete, locationOf, titleOf, type Results } from './results.js';
+import { joined } from './phrases.js';
+import { remarksOf, type Remark } from './remarks.js';
+import { isIncomplete, titleOf, type Results } from './results.js';
 
 const UNCHECKED = { id: 'unchecked', level: 'error', summary: 'Input that could not be checked' };
 
@@ -15,16 +15,6 @@ export function formatSarif(results: Results, version: string): string {
     shortDescription: { text: summary },
     defaultConfiguration: { level },
   }));
-  const found = results.entries.flatMap((result) => {
-    const { subject, findings, unchecked } = result;
-    if (unchecked === undefined) {
-      return findings.map((finding) =>
-        toResult(finding.rule, finding.level, pointOf(finding), subject, finding.line),
-      );
-    }
-    const level = isIncomplete(result, results) ? 'error' : 'note';
-    return [toResult(UNCHECKED.id, level, `not checked: ${unchecked.reason}`, subject, subject.line)];
-  });
   const executionSuccessful = !results.entries.some((result) => isIncomplete(result, results));
   return inertJson({
     $schema: 'https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json',
@@ -33,25 +23,34 @@ export function formatSarif(results: Results, version: string): string {
       {
         tool: { driver: { name: 'fieldgate', version, rules } },
         invocations: [{ executionSuccessful }],
-        results: found,
+        results: remarksOf(results, false).map(toResult),
       },
     ],
   });
 }
 
-function toResult(ruleId: string, level: string, point: string, subject: Subject, line?: number): object {
-  const { file } = subject;
-  const location =
+function toResult({ label, fails, subject, finding, file, line, location, point }: Remark): object {
+  const { namespace, release, template, kind, name } = subject;
+  // GitHub takes no result without a file, so an object of a cluster is given a path.
+  const standIn = template ?? joined('/', 'cluster', namespace, release, kind, name);
+  const physicalLocation = {
+    artifactLocation: { uri: uriOf(file ?? standIn.replace(/^\/+/, '')) },
+    region: { startLine: (file === undefined ? finding?.templateLine : line) ?? 1 },
+  };
+  const logicalLocations =
     file === undefined
-      ? {
-          logicalLocations: [
-            { fullyQualifiedName: inert(joined(': ', locationOf(subject), titleOf(subject))) },
-          ],
-        }
-      : { physicalLocation: { artifactLocation: { uri: uriOf(file) }, region: { startLine: line ?? 1 } } };
-  // SARIF reads `[text](target)` in a plain message as a link.
-  const text = inert(joined(': ', titleOf(subject), point)).replaceAll('](', '] (');
-  return { ruleId, level, message: { text }, locations: [location] };
+      ? [{ fullyQualifiedName: inert(joined(': ', location, titleOf(subject))) }]
+      : undefined;
+  const { templateLine, valuesPath } = finding ?? {};
+  const message = joined(': ', titleOf(subject), finding ? undefined : 'not checked', point);
+  return {
+    ruleId: finding?.rule ?? UNCHECKED.id,
+    level: fails ? 'error' : label === 'warning' ? label : 'note',
+    // SARIF reads `[text](target)` in a plain message as a link.
+    message: { text: inert(message).replaceAll('](', '] (') },
+    locations: [{ physicalLocation, logicalLocations }],
+    properties: (templateLine ?? valuesPath) === undefined ? undefined : { templateLine, valuesPath },
+  };
 }
 
 function uriOf(file: string): string {

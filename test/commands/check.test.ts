@@ -29,7 +29,7 @@ const cwd = t.testdir({
   folder: {
     'a.YAML': `\uFEFF${FLAWED.replaceAll('\n', '\r\n')}`,
     'values.yaml': 'kind: Deployment',
-    'kustomization.yaml': 'apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization',
+
     'notes.txt': '{',
     deep: { 'b.yml': FLAWED, 'c.json': JSON.stringify(service()), loop: t.fixture('symlink', '..') },
   },
@@ -49,7 +49,7 @@ t.test('files, folders and standard input', async (t) => {
   });
   t.strictSame(await check('folder'), {
     code: 1,
-    stdout: `${finding('folder/a.YAML')}${finding('folder/deep/b.yml')}3 objects checked: 2 errors, 0 warnings, 2 other YAML documents passed over\n`,
+    stdout: `${finding('folder/a.YAML')}${finding('folder/deep/b.yml')}3 objects checked: 2 errors, 0 warnings, 1 other YAML document passed over\n`,
     stderr: '',
   });
 });
@@ -87,8 +87,7 @@ t.test('bad input is one line and status 2, and the other files are still checke
     'none.yaml': 'none.yaml: unchecked: no such file or directory',
     'broken.yaml': 'broken.yaml:2: unchecked: not valid YAML: bad indentation, or a value that needs quotes',
     'utf16.yaml': 'utf16.yaml: unchecked: not UTF-8 text; save it with the UTF-8 encoding',
-    'config.yaml': 'config.yaml:1: unchecked: not a Kubernetes object: it has no apiVersion and kind',
-    empty: 'empty: unchecked: the folder has no .yaml, .yml or .json file',
+
     '-': 'stdin: unchecked: it is empty; did the command before the pipe fail?',
     '--crds broken-crd.yaml': 'broken-crd.yaml:2: unchecked: broken CRD: it has no spec.versions',
     '--crds sound.yaml': 'sound.yaml: unchecked: given with --crds, but holds no CRD',
@@ -101,6 +100,17 @@ t.test('bad input is one line and status 2, and the other files are still checke
       stderr: '',
     });
   }
+  const nothing = '0 objects checked: 0 errors, 0 warnings, 1 unchecked\n';
+  t.same(await check('empty'), {
+    code: 2,
+    stdout: `empty: unchecked: the folder has no .yaml, .yml or .json file\n${nothing}`,
+    stderr: '',
+  });
+  t.same(await check('-', 'replicas: 1'), {
+    code: 2,
+    stdout: `stdin:1: unchecked: not a Kubernetes object: it has no apiVersion and kind\n${nothing}`,
+    stderr: '',
+  });
 });
 
 t.test('exemptions apply as they do in the cluster', async (t) => {
@@ -134,6 +144,8 @@ t.test('JSON, SARIF and JUnit', async (t) => {
         message: 'undeclared field',
         hint,
         reason: null,
+        templateLine: null,
+        valuesPath: null,
       },
     ],
     unchecked: [
@@ -150,6 +162,7 @@ t.test('JSON, SARIF and JUnit', async (t) => {
         reason,
       },
     ],
+    notes: [],
     summary: { checked: 2, errors: 1, warnings: 0, exempt: 0, unchecked: 1, skipped: 0 },
   });
 

@@ -1,0 +1,59 @@
+// Files as people keep them: with other YAML among them, and with what Flux has yet to fill in.
+import { readDocuments } from '../manifest/documents.js';
+import { MANIFEST_FILE } from '../manifest/files.js';
+import { valueAt } from '../manifest/json.js';
+import type { Document, Manifest } from '../manifest/manifest.js';
+import { holdsPlaceholder } from '../manifest/placeholders.js';
+import { filledIn } from './standing.js';
+
+const TOOL_GROUP =
+  /(^|\.)config\.k8s\.io$|^(skaffold|backstage\.io|kind\.x-k8s\.io|k3d\.io|kpt\.dev|eksctl\.io|(audit|kubeadm)\.k8s\.io)$/;
+const BUILT_IN = /^(v1$|(apps|batch|policy|autoscaling|[\w.]+\.k8s\.io)\/)/;
+
+export interface FileOptions {
+  /** Takes each document that is plainly not a manifest. Without it, they are unreadable. */
+  onOther?: () => void;
+  /** It was found in a folder, and not named. */
+  isFound?: boolean;
+}
+
+export function* fileDocuments(
+  file: string,
+  text: string,
+  { onOther, isFound }: FileOptions,
+): Generator<Document> {
+  const mayBeOther = isFound || !MANIFEST_FILE.test(file);
+  // Ansible and others keep their templates as Helm does.
+  const isTemplate =
+    isFound === true &&
+    /(^|\/)templates\/[^/]*$/.test(file) &&
+    /\{[{%]/.test(text) &&
+    !text.includes('# Source: ');
+  if (onOther && (isTemplate || (mayBeOther && !/apiVersion|^[ \t"'{-]*kind["']?:/m.test(text)))) {
+    if (text.trim() !== '') onOther();
+    return;
+  }
+  const hasPlaceholders = holdsPlaceholder(text);
+  for (const document of readDocuments(text, { file })) {
+    if (document.status !== 'manifest') {
+      if (onOther && document.status === 'other') onOther();
+      else yield document;
+    } else if (document.type.group === 'kustomize.config.k8s.io' || (onOther && isForTool(document))) {
+      onOther?.();
+    } else {
+      // Nothing fills in what Helm has rendered.
+      yield hasPlaceholders && document.place.template === undefined ? filledIn(document) : document;
+    }
+  }
+}
+
+// Many programs give their configuration an apiVersion and a kind.
+function isForTool({ object, apiVersion, type }: Manifest): boolean {
+  return (
+    TOOL_GROUP.test(type.group) ||
+    type.kind.startsWith('ENC[') ||
+    (!Object.keys(object).some((key) => /^(met|spec$|data$)/i.test(key)) &&
+      (type.kind === 'Config' || !BUILT_IN.test(apiVersion))) ||
+    valueAt(object, 'metadata', 'annotations', 'config.kubernetes.io/local-config') === 'true'
+  );
+}

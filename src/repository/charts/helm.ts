@@ -1,0 +1,87 @@
+import { causeOf } from '../../manifest/files.js';
+import { isObject, parseJson, type JsonObject } from '../../manifest/json.js';
+import { once } from '../../pipeline/once.js';
+import { Gap } from '../gap.js';
+import type { Spot } from '../sources.js';
+import type { Outcome, Workspace } from '../workspace.js';
+import { builtinCapabilities, customCapabilities, type FindKind } from './capabilities.js';
+import { CHART_FILE, type LoadedChart } from './chart.js';
+import { copyOf } from './copy.js';
+import { explainHelm } from './failure.js';
+
+const ECHO_CHART = [
+  [CHART_FILE, 'apiVersion: v2\nname: echo\nversion: 1.0.0\n'],
+  ['templates/echo.yaml', 'values: {{ toJson .Values | b64enc }}\n'],
+] as const;
+
+export interface Rendering {
+  chart: LoadedChart;
+  name: string;
+  namespace?: string;
+  values: JsonObject;
+  /** Off where values are missing that the chart's schema may demand. */
+  withSchemas: boolean;
+  flags: readonly string[];
+  spot: () => Spot;
+}
+
+/** Both throw a Gap if Helm cannot be run. */
+export interface Helm {
+  template: (rendering: Rendering) => Promise<Outcome>;
+  /** Lays flags such as `--set=a=b` over values. Helm itself reads them, since their syntax has many corners. */
+  applySets: (values: JsonObject, sets: readonly string[], spot: () => Spot) => Promise<JsonObject>;
+}
+
+export function openHelm(workspace: Workspace, find: FindKind): Helm {
+  let builtin: Promise<string[]> | undefined;
+  let echo: string | undefined;
+  const custom = once((chart: LoadedChart) => customCapabilities(chart, find));
+  const copier = (withSchemas: boolean): ((chart: LoadedChart) => Promise<string>) =>
+    once((chart: LoadedChart) => {
+      try {
+        return workspace.writeFolder(copyOf(chart, withSchemas));
+      } catch (error) {
+        throw new Gap(chart.spot, `the chart could not be copied: ${causeOf(error)}`);
+      }
+    });
+  const [copyWithSchemas, copyWithout] = [copier(true), copier(false)];
+  const valuesFlag = (values: JsonObject): string =>
+    `--values=${workspace.writeFile(JSON.stringify(values))}`;
+
+  return {
+    template: async ({ chart, name, namespace, values, withSchemas, flags, spot }) => {
+      if (!workspace.has('helm')) throw new Gap(spot(), 'helm is not on PATH, so the chart was not rendered');
+      const folder = await (withSchemas ? copyWithSchemas : copyWithout)(chart);
+      const { known, asked } = await custom(chart);
+      const given = [
+        // A Helm that lacks this flag always lets templates look up hosts, and stops here.
+        ...(workspace.allowNetwork ? [] : ['--enable-dns=false']),
+        `--namespace=${namespace ?? 'default'}`,
+        valuesFlag(values),
+        ...(await (builtin ??= builtinCapabilities(find))),
+        ...known,
+        ...flags,
+      ];
+      const run = (more: readonly string[]): Promise<Outcome> =>
+        workspace.run('helm', ['template', ...given, ...more, '--', name, folder], spot);
+      const outcome = await run([]);
+      // Some charts refuse to render without a CRD that the cluster may well have.
+      if (outcome.succeeded || asked.length === 0) return outcome;
+      const second = await run(asked);
+      return second.succeeded ? second : outcome;
+    },
+    applySets: async (values, sets, spot) => {
+      if (sets.length === 0) return values;
+      echo ??= workspace.writeFolder(ECHO_CHART);
+      const { stdout, stderr } = await workspace.run(
+        'helm',
+        ['template', valuesFlag(values), ...sets, echo],
+        spot,
+      );
+      const merged = parseJson(Buffer.from(/^values: (.*)/m.exec(stdout)?.[1] ?? '', 'base64').toString());
+      if (!isObject(merged))
+        throw new Gap(spot(), `the chart does not render: ${explainHelm(stderr).reason}`);
+      return merged;
+    },
+  };
+}

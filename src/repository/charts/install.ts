@@ -1,0 +1,190 @@
+import { isWithin } from '../../manifest/files.js';
+import { isObject, valueAt, type JsonObject } from '../../manifest/json.js';
+import type { Document, Manifest } from '../../manifest/manifest.js';
+import type { Path } from '../../manifest/path.js';
+import { holdsUnknownValue, withoutSops } from '../../manifest/placeholders.js';
+import { readRelease, type ManifestSet } from '../../pipeline/read.js';
+import { standingOf } from '../../pipeline/standing.js';
+import type { Deployed, Renderers } from '../deployed.js';
+import { asGap, Gap } from '../gap.js';
+import { anchorHoldersOf, type Source, type Spot } from '../sources.js';
+import {
+  fileOfTemplate,
+  readChartFile,
+  subchartOf,
+  toRecordedChart,
+  VALUES_FILE,
+  withSubcharts,
+  type LoadedChart,
+} from './chart.js';
+import { explainHelm } from './failure.js';
+
+/** A chart with the values that somebody gives it. */
+export interface Install {
+  chart: LoadedChart;
+  name: string;
+  namespace?: string;
+  /** In Helm's order: the last wins. */
+  values: readonly Source[];
+  /** Flags such as `--set=a=b`, each with where it was written. */
+  sets?: readonly { flag: string; spot: () => Spot }[];
+  flags?: readonly string[];
+  /** Where it is asked for. */
+  spot: () => Spot;
+  /** It gets more values than the repository shows. */
+  lacksValues?: boolean;
+  /** Whether a post-renderer changes objects of this kind. */
+  isPatched?: (kind: string) => boolean;
+  /** The chart's values.schema.json is not applied. */
+  skipsSchema?: boolean;
+  isInKustomization?: boolean;
+  forAuthor?: boolean;
+  wantedVersion?: string;
+}
+
+export interface Installed {
+  install: Install;
+  /** Empty if it did not render. Its values can be checked even so. */
+  output: string;
+  gap?: Gap;
+  /** Parses the output anew, so that only text is held until its turn. */
+  read: () => ManifestSet & { documents: (Deployed | Exclude<Document, Manifest>)[] };
+}
+
+/** Throws a Gap if not even the values can be had. */
+export async function renderChart(install: Install, { helm, root }: Renderers): Promise<Installed> {
+  const { chart, name, namespace, spot, sets = [], flags = [], forAuthor, wantedVersion } = install;
+  const values = await helm.applySets(
+    mergeValues(install.values),
+    sets.map(({ flag }) => flag),
+    spot,
+  );
+  const recorded = toRecordedChart(chart);
+  const isWhole =
+    !install.lacksValues &&
+    !holdsUnknownValue(values) &&
+    withSubcharts(chart).every(({ missing }) => missing.size === 0);
+
+  const inRepository = (found: Spot | undefined): Spot | undefined =>
+    found?.line !== undefined && isWithin(root, found.file) ? found : undefined;
+  const locateValue = (path: Path): Spot =>
+    install.values.findLast(({ value }) => valueAt(value, ...path) !== undefined)?.locate(path) ??
+    (valueAt(values, ...path) === undefined ? inRepository(locateDefault(chart, path)) : undefined) ??
+    sets.findLast(({ flag }) => flag.includes(String(path.at(-1))))?.spot() ??
+    (path.length > 1 ? locateValue(path.slice(0, -1)) : spot());
+  const templateFile = (template: string | undefined): string | undefined => {
+    const file = template === undefined ? undefined : fileOfTemplate(chart, template);
+    return file !== undefined && isWithin(root, file) ? file : undefined;
+  };
+  const locateTemplate = (template: string | undefined, line: number | undefined): Spot => {
+    const file = templateFile(template);
+    return file === undefined ? spot() : { file, line };
+  };
+
+  let anchors: Path[] | undefined;
+  let output = '';
+  let gap: Gap | undefined;
+  try {
+    const { succeeded, stdout, stderr } = await helm.template({
+      chart,
+      name,
+      namespace,
+      values,
+      withSchemas: isWhole && !install.skipsSchema,
+      flags,
+      spot,
+    });
+    if (succeeded) output = stdout;
+    else {
+      const { reason, template, line, valuesPath } = explainHelm(stderr);
+      const at = valuesPath === undefined ? locateTemplate(template, line) : locateValue(valuesPath);
+      const where =
+        template === undefined || templateFile(template) !== undefined
+          ? ''
+          : ` (${template}${line === undefined ? '' : `:${line}`})`;
+      const lacking = isWhole ? '' : ' without the values or charts that are not at hand';
+      gap = new Gap(at, `chart ${chart.name} does not render${lacking}: ${reason}${where}`, {
+        isExcused: !isWhole,
+      });
+    }
+  } catch (error) {
+    gap = asGap(error);
+  }
+
+  const toDeployed = (manifest: Manifest, file: string): Deployed => ({
+    ...manifest,
+    // The pipeline takes the objects of one file as deployed together.
+    place: { file, template: manifest.place.template },
+    file,
+    lacks: install.isPatched?.(manifest.type.kind) ? 'patch' : isWhole ? undefined : 'values',
+    locate: (path, isKey) => {
+      const written = manifest.locate?.(path, isKey) ?? {};
+      const { valuesPath, defaultsPath, templateLine, template = manifest.place.template } = written;
+      if (valuesPath !== undefined) return { ...locateValue(valuesPath), valuesPath };
+      const inDefaults = defaultsPath && inRepository(locateDefault(chart, defaultsPath));
+      return (
+        inDefaults ??
+        (templateFile(template) === undefined
+          ? { ...written, ...spot() }
+          : locateTemplate(template, templateLine))
+      );
+    },
+  });
+  const read: Installed['read'] = () => {
+    const release = {
+      name,
+      namespace,
+      info: { status: 'pending-install' },
+      chart: recorded,
+      config: values,
+      manifest: output,
+      get anchorHolders() {
+        return (anchors ??= install.values.flatMap(anchorHoldersOf));
+      },
+    };
+    const set = readRelease(release, 'install');
+    const { file } = spot();
+    return {
+      ...set,
+      origin: { ...set.origin, forAuthor, wantedVersion },
+      documents: [...set.documents].map((document) =>
+        document.status === 'manifest'
+          ? toDeployed(document, file)
+          : {
+              ...document,
+              place: {
+                ...locateTemplate(document.place.template, undefined),
+                template: document.place.template,
+              },
+            },
+      ),
+      locateValue: (path) => (path.length === 0 ? spot() : locateValue(path)),
+      standingOf,
+    };
+  };
+  return { install, output, gap, read };
+}
+
+function mergeValues(layers: readonly Source[]): JsonObject {
+  return layers.reduce<JsonObject>((merged, { value, locate }) => {
+    if (value === undefined || value === null) return merged;
+    if (!isObject(value)) throw new Gap(locate([]), 'values must be a map');
+    return merge(merged, withoutSops(value));
+  }, {});
+}
+
+function merge(lower: JsonObject, upper: JsonObject): JsonObject {
+  const merged = Object.entries(upper).map(([key, value]) => {
+    const below = valueAt(lower, key);
+    return [key, isObject(below) && isObject(value) ? merge(below, value) : value] as const;
+  });
+  return { ...lower, ...Object.fromEntries(merged) };
+}
+
+function locateDefault(chart: LoadedChart, path: Path): Spot | undefined {
+  const defaults = readChartFile(chart, VALUES_FILE);
+  if (valueAt(defaults?.value, ...path) !== undefined) return defaults?.locate(path);
+  const [key, ...rest] = path;
+  const subchart = typeof key === 'string' ? subchartOf(chart, key) : undefined;
+  return subchart && locateDefault(subchart, rest);
+}

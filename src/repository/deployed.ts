@@ -1,0 +1,42 @@
+import { readDocuments } from '../manifest/documents.js';
+import type { Document, Manifest } from '../manifest/manifest.js';
+import type { PartlyKnown } from '../pipeline/standing.js';
+import type { Helm } from './charts/helm.js';
+import type { ChartStore } from './charts/store.js';
+import type { Gap } from './gap.js';
+import type { Source } from './sources.js';
+import type { Workspace } from './workspace.js';
+
+/** What rendering needs. */
+export interface Renderers {
+  root: string;
+  workspace: Workspace;
+  helm: Helm;
+  charts: ChartStore;
+  onGap: (gap: Gap) => void;
+}
+
+/** An object that the repository deploys. */
+export interface Deployed extends PartlyKnown {
+  /** The file that it started from. */
+  file: string;
+  locate: Source['locate'];
+}
+
+export function sourceOf({ object, locate }: Deployed): Source {
+  return { value: object, locate };
+}
+
+export function isManifest<Given extends Manifest>(
+  document: Given | Exclude<Document, Manifest>,
+): document is Given {
+  return document.status === 'manifest';
+}
+
+export function asWritten(manifest: Manifest, file: string): Deployed {
+  return { ...manifest, file, locate: (path) => ({ file, line: manifest.locate?.(path)?.line }) };
+}
+
+export function objectsIn(file: string, text: string): Deployed[] {
+  return [...readDocuments(text, { file })].filter(isManifest).map((manifest) => asWritten(manifest, file));
+}

@@ -1,0 +1,82 @@
+// `helmCharts` is rendered here, since kustomize would pull charts and give Helm whatever the repository asks.
+import { join } from 'node:path';
+import { stringAt, stringsAt, valueAt } from '../../manifest/json.js';
+import { enter } from '../bounds.js';
+import { versionAt, type LoadedChart } from '../charts/chart.js';
+import { renderChart, type Installed } from '../charts/install.js';
+import { isVersionOf } from '../charts/store.js';
+import type { Renderers } from '../deployed.js';
+import { excused, Gap } from '../gap.js';
+import { orNone, readSources, sourceAt, type Source } from '../sources.js';
+import { chartHomeOf, type Kustomization } from './kustomization.js';
+
+const SWITCHES = { includeCRDs: '--include-crds', skipHooks: '--no-hooks', skipTests: '--skip-tests' };
+
+/** Throws a Gap. */
+export async function renderHelmChart(
+  kustomization: Kustomization,
+  index: number,
+  renderers: Renderers,
+): Promise<Installed> {
+  const entry = sourceAt(kustomization, 'helmCharts', index);
+  const { value } = entry;
+  const version = versionAt(value, 'version');
+  const chart = await findChart(kustomization, entry, renderers);
+  const targets = (field: string): Source[] =>
+    kustomization.references
+      .filter(({ path }) => path[0] === 'helmCharts' && path[1] === index && path[2] === field)
+      .flatMap(({ path, target }) => {
+        if (target.type === 'file') return readSources(target.file);
+        throw target.type === 'fault'
+          ? target.gap
+          : excused(kustomization.locate(path), 'values at a URL are not fetched');
+      });
+  const [file, inline] = [targets('valuesFile'), sourceAt(entry, 'valuesInline')];
+  const merging = stringAt(value, 'valuesMerge');
+  const first =
+    merging === 'merge'
+      ? [inline, ...file]
+      : merging === 'replace' && inline.value
+        ? [inline]
+        : [...file, inline];
+  return renderChart(
+    {
+      chart,
+      name: stringAt(value, 'releaseName') ?? 'release-name',
+      namespace: stringAt(value, 'namespace') ?? stringAt(kustomization.value, 'namespace'),
+      values: [...first, ...targets('additionalValuesFiles')],
+      flags: [
+        ...Object.entries(SWITCHES).flatMap(([field, flag]) =>
+          valueAt(value, field) === true ? [flag] : [],
+        ),
+        ...stringsAt(value, 'apiVersions').map((apiVersion) => `--api-versions=${apiVersion}`),
+      ],
+      spot: () => entry.locate(['version']),
+      isInKustomization: true,
+      wantedVersion: (await isVersionOf(chart, version)) ? undefined : version,
+    },
+    renderers,
+  );
+}
+
+// With a repo and a version, kustomize keeps each version in a folder of its own. Otherwise it takes what is there.
+async function findChart(
+  kustomization: Kustomization,
+  { value, locate }: Source,
+  { root, charts }: Renderers,
+): Promise<LoadedChart> {
+  const name = stringAt(value, 'name');
+  const version = versionAt(value, 'version');
+  const repository = stringAt(value, 'repo');
+  if (name === undefined) throw new Gap(locate([]), 'a chart needs a name');
+  const onDisk = (...steps: string[]): string =>
+    enter(root, kustomization.folder, join(chartHomeOf(kustomization), ...steps), () => locate(['name']))
+      .path;
+  if (repository === undefined) return charts.load(onDisk(name));
+  const [path] = orNone(() => [version === undefined ? onDisk(name) : onDisk(`${name}-${version}`, name)]);
+  if (path !== undefined) return charts.load(path);
+  const [unversioned] = orNone(() => [onDisk(name)]);
+  const vendored = unversioned === undefined ? undefined : await charts.load(unversioned);
+  if (vendored !== undefined && (await isVersionOf(vendored, version))) return vendored;
+  return charts.find({ name, version, repository }, () => locate(['name']));
+}

@@ -1,0 +1,267 @@
+import { existsSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { KUSTOMIZATION_FILES } from '../../manifest/files.js';
+import { arrayAt, isObject, stringAt, valueAt, type Json, type JsonObject } from '../../manifest/json.js';
+import type { Path } from '../../manifest/path.js';
+import { enter } from '../bounds.js';
+import { asGap, Gap } from '../gap.js';
+import { embeddedIn, itemsOf, readSources, sourceAt, type Source } from '../sources.js';
+
+const MAX_NESTING = 50;
+const REMOTE = /^(git::)?([a-z][a-z0-9+.-]*:\/\/|[a-z][a-z0-9-]*@|github\.com[:/])/i;
+
+/** `values` are those of `helmCharts`; `data` is any other file that kustomize reads. */
+export type Role = 'resource' | 'component' | 'patch' | 'plugin' | 'generated' | 'values' | 'data';
+
+type Fields = readonly (readonly [path: string, role: Role])[];
+
+// Every field that kustomize loads a path or URL from. Nothing else of the repository reaches it.
+const KUSTOMIZATION_FIELDS: Fields = [
+  ['resources.*', 'resource'],
+  ['bases.*', 'resource'],
+  ['components.*', 'component'],
+  ['patchesStrategicMerge.*', 'patch'],
+  ['patches.*.path', 'patch'],
+  ['patchesJson6902.*.path', 'patch'],
+  ['generators.*', 'plugin'],
+  ['transformers.*', 'plugin'],
+  ['validators.*', 'plugin'],
+  ...['configMapGenerator', 'secretGenerator'].flatMap((field): Fields => [
+    [`${field}.*.files.*`, 'generated'],
+    [`${field}.*.envs.*`, 'data'],
+    [`${field}.*.env`, 'data'],
+  ]),
+  ['helmCharts.*.valuesFile', 'values'],
+  ['helmCharts.*.additionalValuesFiles.*', 'values'],
+  ['replacements.*.path', 'data'],
+  ['configurations.*', 'data'],
+  ['crds.*', 'data'],
+  ['openapi.path', 'data'],
+];
+
+const BUILTIN_PLUGIN_FIELDS: Fields = [
+  ['path', 'patch'],
+  ['paths.*', 'patch'],
+  ['files.*', 'generated'],
+  ['envs.*', 'data'],
+  ['env', 'data'],
+  ['replacements.*.path', 'data'],
+  ['targetFilePath', 'data'],
+];
+
+export type Target =
+  /** `key` is its name in a generated ConfigMap or Secret. */
+  | { type: 'file'; file: string; key: string }
+  | { type: 'kustomization'; kustomization: Kustomization }
+  | { type: 'inline'; text: string }
+  | { type: 'plugins'; files: string[]; plugins: Part[] }
+  | { type: 'remote'; url: string }
+  | { type: 'fault'; gap: Gap };
+
+export interface Reference {
+  path: Path;
+  role: Role;
+  target: Target;
+}
+
+/** A kustomization or a plugin's configuration, with all that it refers to. */
+export interface Part extends Source {
+  references: Reference[];
+}
+
+export interface Kustomization extends Part {
+  file: string;
+  folder: string;
+  isComponent: boolean;
+  /** Its own file, and those that a build of it reads. */
+  reads: Set<string>;
+  gap?: Gap;
+}
+
+export interface Kustomizations {
+  /** The one in a folder, if it has one. */
+  at: (folder: string) => Kustomization | undefined;
+  /** One that is not written out, as Flux and Argo CD make them. */
+  of: (source: Source, folder: string) => Kustomization;
+  /** A kustomization with the changes that Flux or Argo CD lays over it. */
+  over: (base: Kustomization, changes: Overlay) => Kustomization;
+}
+
+export function openKustomizations(root: string): Kustomizations {
+  const known = new Map<string, Kustomization | undefined>();
+  const open = new Set<string>();
+
+  const at = (folder: string): Kustomization | undefined => {
+    if (known.has(folder)) return known.get(folder);
+    open.add(folder);
+    const kustomization = read(folder);
+    open.delete(folder);
+    known.set(folder, kustomization);
+    return kustomization;
+  };
+
+  const read = (folder: string): Kustomization | undefined => {
+    const name = KUSTOMIZATION_FILES.find((candidate) => existsSync(join(folder, candidate)));
+    if (name === undefined) return undefined;
+    const spot = { file: join(folder, name) };
+    const empty = { value: {}, locate: () => spot };
+    try {
+      const { path } = enter(root, folder, name, () => spot);
+      const [source = empty] = readSources(path);
+      // Flux has a kind of this name too.
+      if (stringAt(source.value, 'apiVersion')?.startsWith('kustomize.toolkit.')) return undefined;
+      if (!isObject(source.value)) throw new Gap(spot, 'a kustomization must be a map');
+      return of(source, folder, path);
+    } catch (error) {
+      return { ...of(empty, folder, spot.file), gap: asGap(error) };
+    }
+  };
+
+  const of = (source: Source, folder: string, file?: string): Kustomization => {
+    const part = toPart(source, folder, KUSTOMIZATION_FIELDS);
+    const reads = new Set([...(file === undefined ? [] : [file]), ...filesOf(part)]);
+    const isComponent = stringAt(source.value, 'kind') === 'Component';
+    return { ...part, file: file ?? source.locate([]).file, folder, isComponent, reads };
+  };
+
+  const toPart = (source: Source, folder: string, fields: Fields): Part => ({
+    ...source,
+    references: fields.flatMap(([field, role]) =>
+      pathsAt(source.value, field.split('.')).map((path) => {
+        try {
+          return { path, role, target: resolve(sourceAt(source, ...path), role, folder) };
+        } catch (error) {
+          return { path, role, target: { type: 'fault', gap: asGap(error) } };
+        }
+      }),
+    ),
+  });
+
+  const resolve = (entry: Source, role: Role, folder: string): Target => {
+    const refuse = (reason: string): Gap => new Gap(entry.locate([]), reason);
+    if (typeof entry.value !== 'string') throw refuse('not a path');
+    const toPlugins = (sources: Source[], files: string[]): Target => ({
+      type: 'plugins',
+      files,
+      plugins: sources.map((source) =>
+        toPart(source, folder, isBuiltin(source) ? BUILTIN_PLUGIN_FIELDS : []),
+      ),
+    });
+    const isInline = /\n|^\s*\{/.test(entry.value);
+    if (isInline && role === 'patch') return { type: 'inline', text: entry.value };
+    if (isInline && role === 'plugin') return toPlugins(embeddedIn(entry), []);
+
+    const split = role === 'generated' ? entry.value.indexOf('=') : -1;
+    const written = entry.value.slice(split + 1);
+    if (REMOTE.test(written)) return { type: 'remote', url: written };
+    const { path, isFolder } = enter(root, folder, written, () => entry.locate([]));
+    if (!isFolder && role === 'plugin') return toPlugins(readSources(path), [path]);
+    if (!isFolder && role === 'component') throw refuse('a component must be a folder');
+    if (!isFolder)
+      return { type: 'file', file: path, key: split < 0 ? basename(written) : entry.value.slice(0, split) };
+
+    if (role !== 'resource' && role !== 'component' && role !== 'plugin')
+      throw refuse('a folder, where a file is needed');
+    if (open.has(path)) throw refuse('the kustomization includes itself');
+    if (open.size > MAX_NESTING) throw refuse(`kustomizations nest deeper than the limit of ${MAX_NESTING}`);
+    const kustomization = at(path);
+    if (kustomization === undefined) throw refuse('the folder has no kustomization.yaml');
+    if (role !== 'plugin') return { type: 'kustomization', kustomization };
+    // A build could change a plugin's paths after they were vetted, so they are taken as they are written.
+    return toPlugins(resourcesOf(kustomization).flatMap(readSources), [...kustomization.reads]);
+  };
+
+  const over = (base: Kustomization, changes: Overlay): Kustomization => {
+    if (Object.keys(changes.value).length === 0) return base;
+    const own = base.isComponent
+      ? { components: ['.', ...arrayAt(changes.value, 'components')] }
+      : { resources: ['.'] };
+    return of({ ...changes, value: { ...changes.value, ...own } }, base.folder);
+  };
+
+  return { at, of, over };
+}
+
+export interface Overlay extends Source {
+  value: JsonObject;
+}
+
+/** The fields of a kustomization that Flux and Argo CD let their own objects set. */
+export function overlay({ value, locate }: Source, namespaceField: string): Overlay {
+  const fields = ['namespace', 'namePrefix', 'nameSuffix', 'components', 'patches'];
+  const written = (field: string | number): string | number =>
+    field === 'namespace' ? namespaceField : field;
+  const given = fields.flatMap((field) => {
+    const found = valueAt(value, written(field));
+    return found && !(Array.isArray(found) && found.length === 0) ? [[field, found] as const] : [];
+  });
+  return {
+    value: Object.fromEntries(given),
+    locate: ([field = 'path', ...rest]) => locate([written(field), ...rest]),
+  };
+}
+
+/** The Helm generator is built in too, but it would run Helm on what was never vetted. */
+export function isBuiltin({ value }: Source): boolean {
+  const kind = stringAt(value, 'kind') ?? '';
+  return (
+    stringAt(value, 'apiVersion') === 'builtin' &&
+    /^(\w+Transformer|(ConfigMap|Secret)Generator)$/.test(kind) &&
+    valueAt(value, 'items') === undefined
+  );
+}
+
+/** Go matches a key to a field in any letter case. */
+export function foldCase(key: string): string {
+  return key.toUpperCase().toLowerCase();
+}
+
+function pathsAt(value: Json | undefined, [step, ...rest]: readonly string[]): Path[] {
+  if (value === undefined || value === null || value === '') return [];
+  if (step === undefined) return [[]];
+  const keys = Array.isArray(value)
+    ? [...value.keys()].filter(() => step === '*')
+    : Object.keys(isObject(value) ? value : {}).filter((key) => foldCase(key) === foldCase(step));
+  return keys.flatMap((key: string | number) =>
+    pathsAt(valueAt(value, key), rest).map((path) => [key, ...path]),
+  );
+}
+
+function filesOf({ references }: Part): string[] {
+  return references.flatMap(({ target }) => {
+    if (target.type === 'plugins') return [...target.files, ...target.plugins.flatMap(filesOf)];
+    if (target.type === 'kustomization') return [...target.kustomization.reads];
+    return target.type === 'file' ? [target.file] : [];
+  });
+}
+
+/** A kustomization and all that it includes, each once, in the order in which they apply. */
+export function withIncluded(
+  kustomization: Kustomization,
+  found = new Set<Kustomization>(),
+): Set<Kustomization> {
+  for (const { target } of kustomization.references) {
+    if (target.type === 'kustomization' && !found.has(target.kustomization))
+      withIncluded(target.kustomization, found);
+  }
+  return found.add(kustomization);
+}
+
+/** The files that hold whole objects. */
+export function resourcesOf(kustomization: Kustomization): string[] {
+  const files = [...withIncluded(kustomization)].flatMap(({ references }) =>
+    references.flatMap(({ role, target }) =>
+      role === 'resource' && target.type === 'file' ? [target.file] : [],
+    ),
+  );
+  return [...new Set(files)];
+}
+
+/** The folder that `helmCharts` takes its charts from, as it is written. */
+export function chartHomeOf(kustomization: Kustomization): string {
+  return stringAt(kustomization.value, 'helmGlobals', 'chartHome') ?? 'charts';
+}
+
+export function helmChartsOf(kustomization: Kustomization): Source[] {
+  return itemsOf(kustomization, 'helmCharts');
+}

@@ -1,0 +1,174 @@
+// The read stage for a repository: all that it deploys, as sets of manifests. Paths are absolute, with links resolved.
+import { dirname } from 'node:path';
+import { causeOf, foldersUp, readText } from '../manifest/files.js';
+import { groupKindOf, type Document, type Manifest } from '../manifest/manifest.js';
+import { fileDocuments } from '../pipeline/files.js';
+import { readFiles, type ManifestSet } from '../pipeline/read.js';
+import { standingOf } from '../pipeline/standing.js';
+import { crdIndex, findAmong, firstOf, type FindCrd } from '../schema/crd-index.js';
+import { isCrd, kindNamedBy } from '../schema/crd.js';
+import { UnavailableError, type SchemaSource } from '../schema/kind.js';
+import { crdTextsOf } from './charts/chart.js';
+import { openHelm } from './charts/helm.js';
+import type { Installed } from './charts/install.js';
+import { addOwnCharts, missingOf, type ChartOptions } from './charts/own-charts.js';
+import { openChartStore } from './charts/store.js';
+import { openDeployments, type Deployments } from './deployments.js';
+import type { Gap } from './gap.js';
+import { resourcesOf } from './kustomize/kustomization.js';
+import { openLayout, type Layout } from './layout.js';
+import type { Excludes } from './search.js';
+import { bytesOf, select, type Selection } from './selection.js';
+import type { Workspace } from './workspace.js';
+
+export interface RepositoryOptions extends ChartOptions {
+  excludes: Excludes;
+  /** The folders of `--charts`. */
+  chartFolders: readonly string[];
+  workspace: Workspace;
+  schemas: SchemaSource;
+  givenCrds: FindCrd;
+  /** Takes each document that is plainly not a manifest. */
+  onOther: () => void;
+}
+
+/** A set that was built or rendered. Each is parsed when its turn comes. */
+export type Rendered = () => { set: ManifestSet & { documents: readonly Document[] }; ownCrds?: FindCrd };
+
+export interface Repository {
+  /** Those of the files that are deployed as they are written. */
+  documents: Iterable<Document>;
+  rendered: Rendered[];
+  fileCrds: FindCrd;
+  renderedCrds: FindCrd;
+  gaps: Gap[];
+}
+
+export async function readRepository(
+  root: string,
+  paths: readonly string[],
+  options: RepositoryOptions,
+): Promise<Repository> {
+  const { workspace, excludes } = options;
+  const layout = openLayout(root, excludes);
+  const selection = select(paths, layout, excludes);
+  const fileCrds = crdIndex(() =>
+    [...selection.files]
+      .filter((file) => layout.chartOf(file) === undefined)
+      .map(bytesOf)
+      .filter(holdsCrd),
+  );
+  const findCrd = firstOf(fileCrds, options.givenCrds);
+  const helm = openHelm(workspace, async (type) => {
+    try {
+      return (await options.schemas.lookup(type)) ?? findCrd(type);
+    } catch (error) {
+      // The objects of that kind will say so.
+      if (error instanceof UnavailableError) return undefined;
+      throw error;
+    }
+  });
+  const gaps: Gap[] = [];
+  const renderers = {
+    root,
+    workspace,
+    helm,
+    charts: openChartStore(root, options.chartFolders, workspace),
+    onGap: (gap: Gap) => void gaps.push(gap),
+  };
+
+  const deployments = openDeployments(selection, layout, excludes, renderers);
+  await deployments.settle();
+  await addOwnCharts(paths, selection, layout, deployments, renderers, options);
+  await deployments.settle();
+
+  const { builds, installs } = deployments;
+  const built = builds.flatMap(({ objects }) => objects.filter(isCrd));
+  const ofBuilds: FindCrd = (type) =>
+    findAmong(built.filter((crd) => defines(crd, groupKindOf(type))).slice(0, 1))(type);
+  const ofCharts = crdIndex(() => [
+    ...new Set(installs.flatMap(({ install, output }) => [output, ...crdTextsOf(install.chart)])),
+  ]);
+  return {
+    documents: looseDocuments(selection, layout, deployments, options.onOther),
+    rendered: [
+      ...builds.map((build): Rendered => () => {
+        const documents = deployments.objectsOf(build);
+        return { set: { ...readFiles(documents, options), documents, standingOf } };
+      }),
+      ...installs.map((installed): Rendered => () => {
+        const set = installed.read();
+        // The objects of `helmCharts` are checked as kustomize left them.
+        return {
+          set: installed.install.isInKustomization ? { ...set, documents: [] } : set,
+          ownCrds: crdIndex(() => crdTextsOf(installed.install.chart)),
+        };
+      }),
+    ],
+    fileCrds,
+    renderedCrds: firstOf(ofBuilds, ofCharts),
+    // Renders end in any order.
+    gaps: [...selection.gaps, ...gaps.sort(bySpot), ...gapsOf(installs)],
+  };
+}
+
+const holdsCrd = (bytes: Buffer): boolean => bytes.includes('CustomResourceDefinition');
+
+function defines({ object }: Manifest, groupKind: string): boolean {
+  const named = kindNamedBy(object);
+  return named !== undefined && groupKindOf(named) === groupKind;
+}
+
+function bySpot({ spot: a }: Gap, { spot: b }: Gap): number {
+  return a.file === b.file ? (a.line ?? 0) - (b.line ?? 0) : a.file < b.file ? -1 : 1;
+}
+
+function gapsOf(installs: readonly Installed[]): Gap[] {
+  const rendered = new Set(
+    installs.filter(({ gap }) => gap === undefined).map(({ install }) => install.chart),
+  );
+  return installs.flatMap(({ install, gap }) => {
+    const missing = missingOf(install.chart);
+    // Many a chart demands a value that has no default.
+    const isExpected = install.forAuthor && rendered.has(install.chart);
+    return gap === undefined || isExpected || (gap.isExcused && missing.length > 0)
+      ? missing
+      : [...missing, gap];
+  });
+}
+
+function* looseDocuments(
+  selection: Selection,
+  layout: Layout,
+  deployments: Deployments,
+  onOther: () => void,
+): Generator<Document> {
+  const { builds } = deployments;
+  const built = new Set(builds.flatMap(({ objects }) => objects.map(({ file }) => file)));
+  const resources = new Set(selection.kustomizations.flatMap(resourcesOf));
+  for (const file of selection.files) {
+    const isNamed = selection.named.has(file);
+    if (built.has(file) || layout.chartOf(file) !== undefined) continue;
+    const isPart = deployments.isTaken(file) || selection.isRead(file);
+    if (isPart && !(isNamed && resources.has(file))) {
+      if (!deployments.isTaken(file)) onOther();
+      continue;
+    }
+    // Beside a kustomization that does not list it, it may be a patch that is out of use.
+    const mayBePatch =
+      isPart ||
+      (!isNamed && foldersUp(dirname(file), layout.root).some((folder) => layout.kustomizations.at(folder)));
+    try {
+      const text = readText(file);
+      if (mayBePatch && /\$patch["']?:/.test(text)) onOther();
+      else {
+        for (const document of fileDocuments(file, text, { onOther, isFound: !isNamed }))
+          yield mayBePatch && document.status === 'manifest'
+            ? Object.assign(document, { lacks: 'values' })
+            : document;
+      }
+    } catch (error) {
+      yield { status: 'unreadable', reason: causeOf(error), place: { file } };
+    }
+  }
+}

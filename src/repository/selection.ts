@@ -1,0 +1,116 @@
+// What the user asked to have checked, and what else of the repository bears on it.
+import { existsSync, statSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { InputError, KUSTOMIZATION_FILES, mayDeploy, readBytes } from '../manifest/files.js';
+import { namesOf } from './catalogue.js';
+import { objectsIn, type Deployed } from './deployed.js';
+import { Gap } from './gap.js';
+import { resourcesOf, withIncluded, type Kustomization } from './kustomize/kustomization.js';
+import type { Layout } from './layout.js';
+import { searchFolder, type Excludes } from './search.js';
+
+export interface Selection {
+  /** The files that were named, or found in a folder that was. */
+  files: Set<string>;
+  named: Set<string>;
+  archives: string[];
+  kustomizations: Kustomization[];
+  /** Whether a kustomization reads the file. */
+  isRead: (file: string) => boolean;
+  /** The objects, as they are written, of all files that hold one of Flux or Argo CD. */
+  deployers: Deployed[];
+  /** Finds objects as they are written. */
+  written: (kind: string, name: string) => Deployed[];
+  gaps: Gap[];
+}
+
+export function bytesOf(file: string): Buffer {
+  try {
+    return readBytes(file);
+  } catch (error) {
+    if (error instanceof InputError) return Buffer.alloc(0);
+    throw error;
+  }
+}
+
+export function select(paths: readonly string[], layout: Layout, excludes: Excludes): Selection {
+  const { root } = layout;
+  const files = new Set<string>();
+  const named = new Set<string>();
+  const archives: string[] = [];
+  const gaps: Gap[] = [];
+  for (const path of paths) {
+    const isFolder = statSync(path).isDirectory();
+    if (excludes({ path, isFolder })) continue;
+    if (!isFolder) {
+      if (path.endsWith('.tgz')) archives.push(path);
+      else named.add(path);
+    }
+    const found = isFolder
+      ? searchFolder(path, { root, excludes })
+      : { files: named.has(path) ? [path] : [], gaps: [] };
+    if (isFolder && found.files.length + found.gaps.length === 0)
+      gaps.push(new Gap({ file: path }, 'the folder has no .yaml, .yml or .json file'));
+    for (const file of found.files) files.add(file);
+    gaps.push(...found.gaps);
+  }
+
+  const deployersIn = (some: readonly string[]): Deployed[] =>
+    some.flatMap((file) => {
+      const bytes = bytesOf(file);
+      return mayDeploy(bytes) && layout.chartOf(file) === undefined ? objectsIn(file, bytes.toString()) : [];
+    });
+  const own = deployersIn([...files]);
+  // An overlay or a Flux Kustomization anywhere in the repository may complete what was named.
+  const isWhole = paths.includes(root) || !existsSync(join(root, '.git'));
+  const needsContext = !isWhole && (own.length > 0 || layout.kustomizationsAround([...files]).length > 0);
+  const others = needsContext
+    ? searchFolder(root, { root, excludes }).files.filter((file) => !files.has(file))
+    : [];
+  const all = [...files, ...others];
+  const kustomizations = layout.kustomizationsAround([
+    ...files,
+    ...others.filter((file) => KUSTOMIZATION_FILES.includes(basename(file))),
+  ]);
+
+  const reads = new Set(kustomizations.flatMap((kustomization) => [...kustomization.reads]));
+  const resources = new Set(kustomizations.flatMap(resourcesOf));
+  const isWritten = (file: string): boolean => resources.has(file) || !reads.has(file);
+  let holders: { file: string; text: string; objects?: Deployed[] }[] | undefined;
+  return {
+    files,
+    named,
+    archives,
+    kustomizations: [...new Set(kustomizations.flatMap((kustomization) => [...withIncluded(kustomization)]))],
+    isRead: (file) => reads.has(file),
+    deployers: [...own, ...deployersIn(others)].filter(({ file }) => isWritten(file)),
+    written: (kind, name) => {
+      holders ??= all
+        .filter((file) => isWritten(file) && layout.chartOf(file) === undefined)
+        .map((file) => ({ file, text: bytesOf(file).toString() }))
+        .filter(({ text }) =>
+          /kind"?: *["']?(ConfigMap|Secret|\w+Repository|HelmChart|ArtifactGenerator)\b/.test(text),
+        );
+      return holders
+        .filter(({ text }) => text.includes(name) && text.includes(kind))
+        .flatMap((holder) => (holder.objects ??= objectsIn(holder.file, holder.text)))
+        .filter((object) => object.type.kind === kind && namesOf(object).includes(name));
+    },
+    gaps,
+  };
+}
+
+/** Which of a build's objects the selection bears on: those of a selected file, and all that a selected kustomization or patch shapes. */
+export function concerns(top: Kustomization, { files }: Selection): (file: string) => boolean {
+  const shaped = [...withIncluded(top)].filter(
+    ({ file, references }) =>
+      files.has(file) ||
+      references.some(({ role, target }) =>
+        target.type === 'plugins'
+          ? target.files.some((own) => files.has(own))
+          : role !== 'resource' && target.type === 'file' && files.has(target.file),
+      ),
+  );
+  if (shaped.some((one) => one === top || one.isComponent)) return () => true;
+  return (file) => files.has(file) || shaped.some(({ reads }) => reads.has(file));
+}

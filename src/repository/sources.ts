@@ -1,0 +1,162 @@
+import { splitDocuments } from '../manifest/documents.js';
+import { causeOf, readText } from '../manifest/files.js';
+import { arrayAt, isObject, stringAt, valueAt, type Json } from '../manifest/json.js';
+import { LimitError } from '../manifest/limits.js';
+import { lineOf, type SourceMap } from '../manifest/source-map.js';
+import type { Path } from '../manifest/path.js';
+import { sourceMapOf, parseYaml, YamlError } from '../manifest/yaml.js';
+import { Gap } from './gap.js';
+
+/** A place in the repository. The file's path is absolute. */
+export interface Spot {
+  file: string;
+  line?: number;
+}
+
+/** Something that an author wrote: an object, a patch, or values. */
+export interface Source {
+  value: Json | undefined;
+  /** Where a path stands, or its nearest ancestor that is written out. */
+  locate: (path: Path, isKey?: boolean) => Spot;
+}
+
+/** The documents of a YAML text. Throws a Gap. */
+export function parseSources(text: string, atLine: (line: number) => Spot): Source[] {
+  return [...splitDocuments(text)].flatMap(({ text: own, firstLine }) => {
+    try {
+      const { value } = parseYaml(own);
+      let map: SourceMap | undefined;
+      const locate = (path: Path): Spot => atLine(firstLine + lineOf((map ??= sourceMapOf(own)), path));
+      return value === undefined || value === null ? [] : [{ value, locate }];
+    } catch (error) {
+      if (error instanceof YamlError) throw new Gap(atLine(firstLine + error.line), error.message);
+      throw error instanceof LimitError ? new Gap(atLine(firstLine), error.message) : error;
+    }
+  });
+}
+
+export function textOfFile(file: string): string {
+  try {
+    return readText(file);
+  } catch (error) {
+    throw new Gap({ file }, causeOf(error));
+  }
+}
+
+export function readSources(file: string): Source[] {
+  return parseSources(textOfFile(file), (line) => ({ file, line }));
+}
+
+/** For a search, where another stage reports what is unreadable. */
+export function orNone<T>(read: () => T[]): T[] {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof Gap) return [];
+    throw error;
+  }
+}
+
+export function sourceAt({ value, locate }: Source, ...at: Path): Source {
+  return { value: valueAt(value, ...at), locate: (path, isKey) => locate([...at, ...path], isKey) };
+}
+
+export function itemsOf(source: Source, ...at: string[]): Source[] {
+  return arrayAt(source.value, ...at).map((_, index) => sourceAt(source, ...at, index));
+}
+
+/** The documents of YAML that is written as a string, such as an inline patch. Throws a Gap. */
+export function embeddedIn({ value, locate }: Source): Source[] {
+  if (typeof value !== 'string') return [];
+  return parseSources(value, (line) => {
+    const start = locate([]);
+    // A block starts on the line after its key. A generated ConfigMap's text is a whole file, with no line.
+    if (start.line === undefined) return { ...start, line };
+    return { ...start, line: start.line + (value.includes('\n') ? line : 0) };
+  });
+}
+
+const LIST_KEYS = ['mountPath', 'name', 'containerPort', 'port', 'key', 'type', 'ip', 'topologyKey'];
+
+interface Match {
+  /** The part of the path that the source has, with the source's own list indexes. */
+  path: Path;
+  value: Json | undefined;
+}
+
+function follow(written: Json | undefined, result: Json | undefined, path: Path): Match {
+  const own: (string | number)[] = [];
+  let [value, wanted] = [written, result];
+  for (const step of path) {
+    wanted = valueAt(wanted, step);
+    const key = typeof step === 'number' ? indexIn(value, wanted, step) : step;
+    const next = valueAt(value, key);
+    if (next === undefined) break;
+    own.push(key);
+    value = next;
+  }
+  return { path: own, value };
+}
+
+// Patches add, drop and reorder items, so an item is known by its merge key.
+function indexIn(list: Json | undefined, item: Json | undefined, index: number): number {
+  if (!Array.isArray(list)) return -1;
+  const key = LIST_KEYS.find((name) => valueAt(item, name) !== undefined);
+  const identity = (entry: Json | undefined): string =>
+    JSON.stringify(key === undefined ? entry : (valueAt(entry, key) ?? null));
+  if (index < list.length && identity(list[index]) === identity(item)) return index;
+  const found = list.findIndex((entry) => identity(entry) === identity(item));
+  if (found >= 0 || key === undefined) return found >= 0 ? found : index;
+  // Its key may have come from a variable or a name prefix.
+  const own = stringAt(list[index], key) ?? '';
+  return own.includes('${') || (own !== '' && stringAt(item, key)?.includes(own)) ? index : -1;
+}
+
+/** One of the layers that were merged into a result. It starts at `at`, which is by default the root. */
+export interface Layer extends Source {
+  at?: Path;
+}
+
+/**
+ * Finds which layer, given from the bottom up, wrote a path of the result: the last that set this very value,
+ * or else the first that has most of the path.
+ */
+export function locateInLayers(
+  layers: readonly Layer[],
+  result: Json | undefined,
+  path: Path,
+  isKey?: boolean,
+): Spot | undefined {
+  const wanted = valueAt(result, ...path);
+  let best: { depth: number; layer: Layer; path: Path } | undefined;
+  for (const layer of layers) {
+    const { at = [] } = layer;
+    if (at.length > path.length || at.some((step, index) => step !== path[index])) continue;
+    const match = follow(layer.value, valueAt(result, ...at), path.slice(at.length));
+    const depth = at.length + match.path.length;
+    const isSame =
+      depth === path.length && !isObject(wanted) && JSON.stringify(match.value) === JSON.stringify(wanted);
+    if (isSame || depth > (best?.depth ?? -1)) best = { depth, layer, path: match.path };
+  }
+  return best?.layer.locate(best.path, isKey);
+}
+
+/** The paths whose line sets a YAML anchor. Kustomize resolves anchors, so only the file shows them. */
+export function anchorHoldersOf({ value, locate }: Source): Path[] {
+  const files = new Map<string, string[]>();
+  const visit = (current: Json | undefined, path: Path): Path[] => {
+    const { file, line = 0 } = locate(path);
+    if (!files.has(file))
+      files.set(
+        file,
+        orNone(() => textOfFile(file).split('\n')),
+      );
+    const own =
+      path.length > 0 && /[:-] +&[\w.-]+(\s|$)/.test(files.get(file)?.[line - 1] ?? '') ? [path] : [];
+    const children = Array.isArray(current)
+      ? [...current.entries()]
+      : Object.entries(isObject(current) ? current : {});
+    return [...own, ...children.flatMap(([key, child]) => visit(child, [...path, key]))];
+  };
+  return visit(value, []);
+}

@@ -1,0 +1,88 @@
+import { readDocuments, splitDocuments } from '../manifest/documents.js';
+import { groupKindOf, type Document, type TypeName } from '../manifest/manifest.js';
+import { crdSet } from './crd-set.js';
+import { BrokenCrdError, CRD_TYPE, isCrd } from './crd.js';
+import type { KindDefinition } from './kind.js';
+
+/** May throw a BrokenCrdError. */
+export type FindCrd = (type: TypeName) => KindDefinition | undefined;
+
+/** Asks each in turn. */
+export function firstOf(...finders: readonly FindCrd[]): FindCrd {
+  return (type) =>
+    finders.reduce<KindDefinition | undefined>((found, find) => found ?? find(type), undefined);
+}
+
+/**
+ * Finds CRDs in texts, of which the first counts. CRDs are most of what there is to parse and few are needed,
+ * so only a document that names the group and the kind is parsed, and nothing is read before a kind is asked for.
+ */
+export function crdIndex(read: () => readonly (Buffer | string)[]): FindCrd {
+  let texts: readonly (Buffer | string)[] | undefined;
+  const ofGroup = memo((group: string) => (texts ??= read()).filter((text) => text.includes(group)));
+  const partsOf = memo((text: Buffer | string) =>
+    text.includes(CRD_TYPE.kind) ? crdTexts(text.toString()) : [],
+  );
+  const parse = memo((part: string) => findAmong([...readDocuments(part)]));
+  const answers = new Map<string, KindDefinition | undefined>();
+
+  const search: FindCrd = (type) => {
+    if (!/^[\w-]+$/.test(type.kind) || !type.group.includes('.')) return undefined;
+    const names = new RegExp(`kind["']?:\\s*["']?${type.kind}\\b`);
+    for (const text of ofGroup(type.group)) {
+      if (!text.includes(type.kind)) continue;
+      for (const part of partsOf(text)) {
+        const found = part.includes(type.group) && names.test(part) ? parse(part)(type) : undefined;
+        if (found !== undefined) return found;
+      }
+    }
+    return undefined;
+  };
+  return (type) => {
+    const key = groupKindOf(type);
+    if (!answers.has(key)) answers.set(key, search(type));
+    return answers.get(key);
+  };
+}
+
+/** Among documents that are parsed already. */
+export function findAmong(documents: readonly Document[]): FindCrd {
+  const crds = crdSet();
+  let reason: string | undefined;
+  for (const document of documents) {
+    if (document.status !== 'manifest') reason = document.status === 'other' ? reason : document.reason;
+    else if (isCrd(document)) crds.add(document);
+  }
+  return (type) => {
+    const found = crds.find(type);
+    if (found === undefined && reason !== undefined) throw new BrokenCrdError(`its CRD is broken: ${reason}`);
+    return found;
+  };
+}
+
+/** The documents that may be CRDs, the last first. `kubectl get crds --output yaml` prints them as one list. */
+export function crdTexts(text: string): string[] {
+  return [...splitDocuments(text)]
+    .flatMap(({ text: document }) => {
+      const end = document.startsWith('apiVersion: v1\nitems:\n- ')
+        ? document.lastIndexOf('\nkind: List\n')
+        : -1;
+      return end < 0
+        ? [document]
+        : document
+            .slice(0, end)
+            .split('\n- ')
+            .slice(1)
+            .map((item) => `  ${item}\n`);
+    })
+    .filter((part) => part.includes(CRD_TYPE.kind))
+    .reverse();
+}
+
+function memo<Question, Answer>(ask: (question: Question) => Answer): (question: Question) => Answer {
+  const answers = new Map<Question, Answer>();
+  return (question) => {
+    if (!answers.has(question)) answers.set(question, ask(question));
+    return answers.get(question) as Answer;
+  };
+}
