@@ -6,7 +6,7 @@ import {
   type Unchecked,
   type Verdict,
 } from '../pipeline/verdict.js';
-import { formatErrors, formatRefusal } from '../report/denial.js';
+import { formatErrors, formatRefusal, nameFirstError } from '../report/denial.js';
 import { formatWarnings } from '../report/warnings.js';
 import type { Origin } from '../rules/origin.js';
 import type { Level, RuleId } from '../rules/rule.js';
@@ -27,6 +27,8 @@ export interface Decision {
   outcome: Outcome;
   /** Why the request was denied or audited. */
   message?: string;
+  /** `Service web: spec.someFake`, for an Event. */
+  firstError?: string;
   warnings?: string[];
   findings?: Partial<Record<`${RuleId} ${Level | 'exempt'}`, number>>;
   unchecked?: Partial<Record<Cause, number>>;
@@ -68,7 +70,15 @@ export function toDecision(
     ? formatErrors(title, verdicts, result)
     : pastLimit && formatRefusal(title, pastLimit, result);
   const outcome = message === undefined ? mildOutcome(verdicts) : refusedOutcome(mayDeny, mode);
-  return { origin, mode, outcome, message, warnings: formatWarnings(verdicts, !mayDeny), ...tally(verdicts) };
+  return {
+    origin,
+    mode,
+    outcome,
+    message,
+    firstError: nameFirstError(title, verdicts),
+    warnings: formatWarnings(verdicts, !mayDeny),
+    ...tally(verdicts),
+  };
 }
 
 // A release past a limit is refused, or a large one would be a way round the check.

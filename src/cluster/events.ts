@@ -25,11 +25,13 @@ export function eventRecorder(
   });
   const overall = tokenBucket(5, 100);
 
-  return (request, { outcome, message = '' }) => {
+  return (request, { outcome, message = '', firstError }) => {
     const { kind, name, namespace } = subjectOfRequest(request);
     // Any pod can call the webhook, so an Event goes to no namespace but the request's own.
     if (request.dryRun || !isNamespaceName(namespace)) return;
-    const text = shorten(message, MAX_MESSAGE_LENGTH);
+    // `kubectl get events` shows only the first line.
+    const named = firstError === undefined ? message : message.replace(/$/m, () => ` (${firstError})`);
+    const text = shorten(named, MAX_MESSAGE_LENGTH);
     const key = `${namespace} ${text}`;
     if (
       recent.has(key) ||

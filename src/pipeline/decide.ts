@@ -13,7 +13,8 @@ interface Grade {
 /** Gives a problem its level. */
 export function grade(found: Found, item: Inspected, run: Run): Grade {
   const { id, level } = found.rule;
-  const isExempt = (path: string): boolean => run.policy.isExempt?.({ ...item.subject, rule: id, path }, run.set.requester) ?? false;
+  const isExempt = (path: string): boolean =>
+    run.policy.isExempt?.({ ...item.subject, rule: id, path }, run.set.requester) ?? false;
   if (run.policy.isExempt && exemptionPaths(found, item).some(isExempt)) return { level: 'exempt' };
   if (found.fault.type === 'not-run') return { level: 'warning' };
   const doubt = level === 'error' ? doubtOf(found, item, run) : undefined;

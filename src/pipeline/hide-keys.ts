@@ -14,6 +14,9 @@ const HIDDEN = '(hidden)';
 const ORDINARY_KEY = /^\$?[\w./-]*$/;
 const GLUED_VALUE = /^(([^:=]*)[:=])./s;
 
+// These are mended where the key was written, and the others where the value was.
+const FAULTS_OF_KEYS = new Set<Problem['fault']['type']>(['undeclared', 'lost', 'repeated-key', 'gated']);
+
 const WHY_HIDDEN: Hint = {
   type: 'advice',
   text: 'the key is hidden, since it may be a piece of a value that needs quotes',
@@ -28,10 +31,16 @@ export function hideKeys(
   const path = shownPath(problem, item);
   const pieces = problem.path.filter((step, at) => step !== path[at]);
   const written = (): Written | undefined => {
-    const found = locate?.(problem.path);
+    const found = locate?.(problem.path, FAULTS_OF_KEYS.has(problem.fault.type));
     const hide = (step: string | number): string | number =>
       pieces.includes(step) || !isOrdinary(step) ? HIDDEN : step;
-    return found?.valuesPath === undefined ? found : { ...found, valuesPath: found.valuesPath.map(hide) };
+    return (
+      found && {
+        ...found,
+        valuesPath: found.valuesPath?.map(hide),
+        defaultsPath: found.defaultsPath?.map(hide),
+      }
+    );
   };
   if (pieces.length === 0 || problem.splitOffAt !== undefined)
     return { path, hint: () => problem.hint?.(), written };

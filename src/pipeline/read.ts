@@ -1,8 +1,10 @@
 // The first stage: a release, or files, as a set of manifests. `applied.ts` reads objects and their annotations.
 import type { Requester } from '../configuration/exemptions.js';
+import { ownTextOf } from '../helm/garble.js';
 import { MAX_NODES_PER_DOCUMENT, releaseDocuments } from '../helm/release-documents.js';
 import type { Installer } from '../helm/installer.js';
 import { textOf, type Chart, type Release } from '../helm/release.js';
+import { whereWritten, type WhereWritten } from '../helm/written.js';
 import { readDocuments } from '../manifest/documents.js';
 import { groupKindOf, type Document, type Manifest, type Written } from '../manifest/manifest.js';
 import type { Path } from '../manifest/path.js';
@@ -59,10 +61,10 @@ export function readRelease(
     return definition && openKind(definition, kind.components);
   };
   return {
-    origin: { type: 'release', release, operation, installer, chartKind },
+    origin: { type: 'release', release, operation, installer, chartKind, isOwnText: ownTextOf(release) },
     // Helm has applied `crds/` before it writes the record, if at all. nelm does so afterwards, on upgrades too.
     laterCrds: installer?.engine === 'nelm' ? chartCrd : undefined,
-    documents: releaseDocuments(release),
+    documents: located(releaseDocuments(release), whereWritten(release)),
     namespace: release.namespace || recordNamespace,
     release: release.name,
     chart: release.chart?.metadata?.name,
@@ -78,6 +80,13 @@ export function aimedAt(target: Target | undefined, set: ManifestSet): ManifestS
     namespace,
     origin: { ...origin, operation: target.operation, installer: { engine: 'helm' } },
   };
+}
+
+function* located(documents: Iterable<Document>, written: WhereWritten): Generator<Document> {
+  for (const document of documents) {
+    if (document.status === 'manifest') document.locate = (path, isKey) => written(document, path, isKey);
+    yield document;
+  }
 }
 
 // The chart's `crds/` is read only when a kind is asked for, and each file only once.

@@ -1,7 +1,7 @@
-import { findingsOf, restOf, type Unchecked, type Verdict } from '../pipeline/verdict.js';
-import { shorten } from '../manifest/path.js';
+import { findingsOf, hasError, restOf, type Unchecked, type Verdict } from '../pipeline/verdict.js';
+import { formatPath, shorten } from '../manifest/path.js';
 import { inert } from './inert.js';
-import { count, joined, nameOf, pointOf, showFinding } from './phrases.js';
+import { briefPath, count, joined, nameOf, pointOf, showFinding } from './phrases.js';
 
 const MAX_FINDINGS = 50;
 const MAX_LINE_LENGTH = 600;
@@ -25,6 +25,15 @@ export function formatErrors(title: string, verdicts: readonly Verdict[], outcom
   return [`${title}: ${atLeast}${count(total, 'error')}, ${outcome}`, ...lines]
     .map((line) => inert(shorten(line, MAX_LINE_LENGTH)))
     .join('\n');
+}
+
+/** Names the object too, unless the title does. */
+export function nameFirstError(title: string, verdicts: readonly Verdict[]): string | undefined {
+  const verdict = verdicts.find(hasError);
+  const error = verdict && findingsOf(verdict).find(({ level }) => level === 'error');
+  if (verdict === undefined || error === undefined) return undefined;
+  const name = nameOf(verdict.subject);
+  return inert(joined(': ', name === title ? undefined : name, briefPath(formatPath(error.path))));
 }
 
 /** A release that is past a limit, on one line. */

@@ -11,13 +11,15 @@ const MAX_TITLE_LENGTH = 200;
 const MAX_PATH_LENGTH = 120;
 
 /** A finding in words. It holds on to no manifest. */
-export interface ShownFinding extends Pick<Finding, 'rule' | 'level'>, Omit<Written, 'valuesPath'> {
+export interface ShownFinding
+  extends Pick<Finding, 'rule' | 'level'>, Omit<Written, 'valuesPath' | 'defaultsPath'> {
   path: string;
   message: string;
   hint: string | undefined;
   /** Why it is only a warning. */
   reason: string | undefined;
   valuesPath: string | undefined;
+  defaultsPath: string | undefined;
 }
 
 export function showFinding(finding: Finding): ShownFinding {
@@ -33,6 +35,7 @@ export function showFinding(finding: Finding): ShownFinding {
     hint: hint && describeHint(hint),
     reason: doubt && describeDoubt(doubt),
     valuesPath: written?.valuesPath && formatPath(written.valuesPath),
+    defaultsPath: written?.defaultsPath && formatPath(written.defaultsPath),
   };
 }
 
@@ -60,15 +63,28 @@ export function releaseTitle({ name, chart }: Release): string {
 }
 
 /** `spec.port: undeclared field; did you mean "ports"?` */
-export function pointOf({ path, message, hint, reason, valuesPath, templateLine }: ShownFinding): string {
-  const source =
-    valuesPath === undefined ? templateLine && `template line ${templateLine}` : `your values: ${valuesPath}`;
+export function pointOf(finding: ShownFinding): string {
+  const { path, message, hint, reason } = finding;
+  const source = sourceOf(finding);
   return joined(
     ' ',
     joined(': ', path, joined('; ', message, hint)),
     source ? `(${source})` : undefined,
     reason && `(only a warning, since ${reason})`,
   );
+}
+
+function sourceOf({
+  valuesPath,
+  defaultsPath,
+  template = 'template',
+  templateLine,
+}: ShownFinding): string | undefined {
+  if (valuesPath !== undefined) return `your values: ${valuesPath}`;
+  if (defaultsPath !== undefined) return `the chart's defaults: ${defaultsPath}`;
+  return templateLine === undefined
+    ? undefined
+    : `${shorten(template, MAX_NAME_LENGTH)} line ${templateLine}`;
 }
 
 /** For where room is short. The end of a path says more than its start. */

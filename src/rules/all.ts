@@ -2,6 +2,8 @@ import { brokenRule } from './broken-rule.js';
 import { duplicateEntry } from './duplicate-entry.js';
 import { duplicateKey } from './duplicate-key.js';
 import { duplicateObject } from './duplicate-object.js';
+import { garbledValue } from './garbled-value.js';
+import { gatedField } from './gated-field.js';
 import { immutableField } from './immutable-field.js';
 import { invalidValue } from './invalid-value.js';
 import { lostOnStorage } from './lost-on-storage.js';
@@ -26,5 +28,7 @@ export const RULES: readonly Rule[] = [
   missingNamespace,
   immutableField,
   duplicateKey,
+  gatedField,
   unusedValue,
+  garbledValue,
 ];

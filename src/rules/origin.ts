@@ -1,4 +1,5 @@
 import type { Installer } from '../helm/installer.js';
+import type { Garble } from '../helm/garble.js';
 import type { Release } from '../helm/release.js';
 import type { JsonObject } from '../manifest/json.js';
 import type { Kind } from '../schema/kind.js';
@@ -15,6 +16,8 @@ export interface ReleaseOrigin {
   installer?: Installer;
   /** A kind as the chart's `crds/` defines it. */
   chartKind: (kind: Kind) => Kind | undefined;
+  /** Whether the chart or the values hold this text themselves. */
+  isOwnText: (garble: Garble) => boolean;
   /** The chart itself is under check, and so are its defaults. */
   forAuthor?: boolean;
   /** The version of the chart that was asked for, where the renderer does not see to that. */

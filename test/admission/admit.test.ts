@@ -174,6 +174,7 @@ t.test('exempt findings are counted', async (t) => {
       mode: 'deny',
       outcome: 'exempt',
       message: undefined,
+      firstError: undefined,
       warnings: [],
       findings: { 'undeclared-field exempt': 1 },
       unchecked: {},

@@ -39,7 +39,7 @@ t.test('kubectl against a real API server', await needsCluster(), async (t) => {
     });
     t.strictSame(
       events.map((event) => [event.reason, event.involvedObject.name, event.message]),
-      [['FieldgateDenied', 'web', message]],
+      [['FieldgateDenied', 'web', message.replace('\n', ' (spec.someFake)\n')]],
     );
   });
 
