@@ -3,6 +3,7 @@ import { addCheck } from './commands/check-flags.js';
 import { addProbe } from './commands/probe-flags.js';
 import { InputError } from './commands/read-files.js';
 import { addScan } from './commands/scan-flags.js';
+import { addSchemas } from './commands/schemas-flags.js';
 import { addServe } from './commands/serve-flags.js';
 import { examples, VERSION } from './commands/shared-flags.js';
 import { describeError } from './pipeline/failure.js';
@@ -20,7 +21,7 @@ const program = new Command('fieldgate')
     examples('helm template . | fieldgate check -', 'fieldgate scan', 'fieldgate serve --offline'),
   );
 
-for (const add of [addCheck, addScan, addServe, addProbe]) add(program);
+for (const add of [addCheck, addScan, addSchemas, addServe, addProbe]) add(program);
 
 // `fieldgate check | head` closes the pipe early, which is no fault.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {

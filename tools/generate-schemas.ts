@@ -1,10 +1,23 @@
-// Writes src/schema/builtin/<version>.json from a running API server of each version.
-import { writeFileSync } from 'node:fs';
-import type { Bundle } from '../src/schema/bundled.js';
+// Writes src/schema/builtin/ and the list of bundled versions.
+//   npm run schemas                          all versions, each from an API server that is started here
+//   npm run schemas -- --kubeconfig FILE     the version of any cluster whose gates and APIs are the default ones
+import { readdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { format as prettify, resolveConfig } from 'prettier';
+import { connect, type Api } from '../src/client/api.js';
+import { readVersion } from '../src/cluster/feature-gates.js';
+import { looksBuiltin, readCatalogue, readIndex } from '../src/cluster/openapi-schemas.js';
+import { arrayAt, stringAt, valueAt } from '../src/manifest/json.js';
+import { readBundle, type Bundle } from '../src/schema/bundled.js';
 import { readGates } from '../src/schema/gates.js';
-import { KUBE_VERSIONS } from '../src/schema/kube-versions.js';
-import { addOpenApi, readOpenApiIndex, type Catalogue } from '../src/schema/openapi.js';
+import { BUILTIN_NAME, type Catalogue } from '../src/schema/openapi.js';
 import { startControlPlane } from './cluster/control-plane.js';
+import { listedVersions } from './cluster/programs.js';
+import { findNewer } from './newer-apis.js';
+
+const FOLDER = join(import.meta.dirname, '../src/schema');
+const SILENCE_MS = 30_000;
 
 // An entry to a line, sorted, so that a new Kubernetes version reads as a small diff.
 function format({ server, kinds, components }: Bundle): string {
@@ -15,18 +28,66 @@ function format({ server, kinds, components }: Bundle): string {
   return `{"server":${JSON.stringify(server)},\n"kinds":[\n${kindLines.sort().join(',\n')}\n],"components":{\n${componentLines.sort().join(',\n')}\n}}\n`;
 }
 
-for (const version of KUBE_VERSIONS) {
-  const cluster = await startControlPlane(version);
-  const catalogue: Catalogue = { kinds: [], components: {} };
-  for (const entry of readOpenApiIndex((await cluster.api('GET', '/openapi/v3')).json)) {
-    addOpenApi(catalogue, (await cluster.api('GET', entry.url)).json, entry.group, entry.version);
-  }
-  const gates = await readGates((await cluster.api('GET', '/metrics')).text.split('\n'));
-  await cluster.stop();
+async function writeBundle(api: Api): Promise<void> {
+  const version = await readVersion(api);
+  const gates = await readGates(api.lines('/metrics'));
   if (gates === undefined) throw new Error('the API server lists no feature gates');
-  writeFileSync(
-    new URL(`../src/schema/builtin/${version}.json`, import.meta.url),
-    format({ server: { version, gates }, ...catalogue }),
+  // What others add to a cluster is left out. An aggregated API has an APIService that names its Service.
+  const local = await localApis(api);
+  const entries = (await readIndex(api)).filter(
+    ({ group, version }) => looksBuiltin(group) && local.has(`${version}.${group}`),
   );
-  console.log(`${version}: ${catalogue.kinds.length} kinds`);
+  const { kinds, components } = builtinPartOf(await readCatalogue(api, entries));
+  writeFileSync(
+    join(FOLDER, 'builtin', `${version}.json`),
+    format({ server: { version, gates }, kinds, components }),
+  );
+  console.log(`${version}: ${kinds.length} kinds`);
 }
+
+async function localApis(api: Api): Promise<Set<string | undefined>> {
+  const services = arrayAt(await api.call('/apis/apiregistration.k8s.io/v1/apiservices'), 'items');
+  const local = services.filter((service) => !valueAt(service, 'spec', 'service'));
+  return new Set([
+    'v1.apiregistration.k8s.io',
+    ...local.map((service) => stringAt(service, 'metadata', 'name')),
+  ]);
+}
+
+function builtinPartOf({ kinds, components }: Catalogue): Catalogue {
+  return {
+    kinds: kinds.filter(({ source }) => source === 'builtin'),
+    components: Object.fromEntries(Object.entries(components).filter(([name]) => BUILTIN_NAME.test(name))),
+  };
+}
+
+const { kubeconfig, context } = parseArgs({
+  options: { kubeconfig: { type: 'string' }, context: { type: 'string' } },
+}).values;
+if (kubeconfig !== undefined || context !== undefined)
+  await writeBundle(connect(kubeconfig, SILENCE_MS, context));
+else {
+  for (const version of listedVersions('kube-apiserver')) {
+    const cluster = await startControlPlane(version);
+    await writeBundle(connect(cluster.kubeconfig, SILENCE_MS)).finally(() => cluster.stop());
+  }
+}
+
+const versions = readdirSync(join(FOLDER, 'builtin'))
+  .flatMap((file) => /^(\d+\.\d+)\.json$/.exec(file)?.[1] ?? [])
+  .sort((one, other) => one.localeCompare(other, 'en', { numeric: true }));
+const latest = versions.pop() ?? '';
+const listFile = join(FOLDER, 'kube-versions.ts');
+const list = `// Written by \`npm run schemas\`.
+export const LATEST_KUBE_VERSION = '${latest}';
+
+/** The Kubernetes versions whose built-in schemas are bundled. */
+export const KUBE_VERSIONS: readonly string[] = [${versions.map((version) => `'${version}', `).join('')}LATEST_KUBE_VERSION];
+`;
+writeFileSync(listFile, await prettify(list, { ...(await resolveConfig(listFile)), filepath: listFile }));
+
+const newer = await findNewer(readBundle(latest));
+writeFileSync(join(FOLDER, 'builtin/newer.json'), `${JSON.stringify(newer).replace(/(\],|:\{)/g, '$1\n')}\n`);
+console.log(
+  `${newer.version} adds to ${Object.keys(newer.fields).length} types and ${Object.keys(newer.apis).length} kinds`,
+);

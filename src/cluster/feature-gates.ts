@@ -20,7 +20,7 @@ export async function readServer(api: Api, known?: Server): Promise<Server> {
   return known?.version === version ? known : defaultServer(version);
 }
 
-async function readVersion(api: Api): Promise<string> {
+export async function readVersion(api: Api): Promise<string> {
   const info = await api.call('/version');
   // A server that emulates an older version has that one's APIs and gates. Vendors write "34+".
   const part = (emulated: string, own: string): number =>

@@ -1,12 +1,17 @@
+import { LRUCache } from 'lru-cache';
 import { isObject } from '../manifest/json.js';
+import { MIB } from '../manifest/limits.js';
 import type { TypeName } from '../manifest/manifest.js';
 import { CRD_TYPE } from '../schema/crd.js';
 import { openKind, UnavailableError, type Kind, type SchemaSource } from '../schema/kind.js';
-import type { Api } from '../client/api.js';
-import { CRDS_PATH, revisionOf, toLiveCrd, type CrdCache, type LiveCrd } from './crds.js';
+import { ApiError, type Api } from '../client/api.js';
+import { CRDS_PATH, revisionOf, sizeOf, toLiveCrd, type CrdCache, type LiveCrd } from './crds.js';
 import { discoverGroups, discoverResources } from '../client/discovery.js';
-import { OpenApiSchemas } from './openapi-schemas.js';
+import { looksBuiltin, OpenApiSchemas } from './openapi-schemas.js';
 import { sharedReads, type SharedReads } from '../client/shared-reads.js';
+
+// A schema that is in use takes ten to twenty times the memory of its text.
+const MAX_OPEN_SIZE = 2 * MIB;
 
 /** The schemas of a running cluster: from the caches where they can be trusted, else from the API server. */
 export class LiveSchemas implements SchemaSource {
@@ -16,6 +21,7 @@ export class LiveSchemas implements SchemaSource {
   readonly #openApi: OpenApiSchemas;
   // The OpenAPI documents list custom kinds too, a moment late. These are known to have no CRD.
   readonly #aggregated = new WeakSet<Kind>();
+  readonly #opened = new LRUCache<string, Kind>({ maxSize: MAX_OPEN_SIZE, sizeCalculation: sizeOf });
 
   constructor(api: Api, share: SharedReads, crds?: CrdCache) {
     this.#api = api;
@@ -25,7 +31,7 @@ export class LiveSchemas implements SchemaSource {
   }
 
   async refresh(): Promise<void> {
-    const custom = new Set(this.#crds?.all().map(({ definition }) => definition.group));
+    const custom = new Set(this.#crds?.all().map(({ group }) => group));
     await this.#openApi.refresh((group) => custom.has(group));
     await this.#openApi.read(CRD_TYPE, -Infinity);
   }
@@ -36,17 +42,17 @@ export class LiveSchemas implements SchemaSource {
     const crd = this.#crds?.find(type);
     if (crd === undefined) return published && this.#aggregated.has(published) ? published : undefined;
     // While the watch is down, even a clean verdict has to come from the API server.
-    return this.#crds?.watch.healthy ? this.#open(crd) : undefined;
+    return this.#crds?.watch.healthy ? this.#open(crd, this.#openApi.cached(CRD_TYPE)) : undefined;
   };
 
   readonly reread = async (type: TypeName, since = performance.now()): Promise<Kind | undefined> => {
     try {
-      const mayBeCustom = type.group.includes('.') && this.#openApi.cached(type)?.source !== 'builtin';
-      const crd = mayBeCustom ? await this.#readCrd(type, since) : 'absent';
-      if (crd !== 'absent') {
-        if (this.#openApi.cached(CRD_TYPE) === undefined) await this.#openApi.read(CRD_TYPE, since);
-        return crd && this.#open(crd);
-      }
+      const crd = await this.#readUnlessBuiltin(type, since);
+      if (crd !== 'absent')
+        return (
+          crd &&
+          this.#open(crd, this.#openApi.cached(CRD_TYPE) ?? (await this.#openApi.read(CRD_TYPE, since)))
+        );
       const published = await this.#openApi.read(type, since);
       if (published !== undefined) this.#aggregated.add(published);
       return published;
@@ -57,6 +63,18 @@ export class LiveSchemas implements SchemaSource {
   };
 
   /** `absent` is a served kind with no CRD. */
+  async #readUnlessBuiltin(type: TypeName, since: number): Promise<LiveCrd | 'absent' | undefined> {
+    if (!type.group.includes('.') || this.#openApi.cached(type)?.source === 'builtin') return 'absent';
+    try {
+      return await this.#readCrd(type, since);
+    } catch (error) {
+      // Whoever may not read CRDs is refused the CRD of an Ingress too, though there is none.
+      const mayBeBuiltin = error instanceof ApiError && error.status === 403 && looksBuiltin(type.group);
+      if (mayBeBuiltin && (await this.#openApi.read(type, since))?.source === 'builtin') return 'absent';
+      throw error;
+    }
+  }
+
   async #readCrd(type: TypeName, since: number): Promise<LiveCrd | 'absent' | undefined> {
     const known = this.#crds?.find(type);
     const current = known && (await this.#readNamed(known.name, known, since));
@@ -78,8 +96,10 @@ export class LiveSchemas implements SchemaSource {
         if (metadata !== undefined && revisionOf(metadata) === known.revision) return known;
       }
       const crd = await this.#api.find(path);
-      if (isObject(crd)) return toLiveCrd(crd, known);
-      return 'absent';
+      if (!isObject(crd)) return 'absent';
+      const live = toLiveCrd(crd);
+      if (live !== undefined) this.#crds?.hold(live);
+      return live;
     });
   }
 
@@ -96,13 +116,14 @@ export class LiveSchemas implements SchemaSource {
     return undefined;
   }
 
-  #open(crd: LiveCrd): Kind | undefined {
-    const builtin = this.#openApi.cached(CRD_TYPE);
+  /** `builtin` is a kind whose components hold the cluster's ObjectMeta. */
+  #open({ name, definition, revision: own }: LiveCrd, builtin: Kind | undefined): Kind | undefined {
     if (builtin === undefined) return undefined;
-    if (crd.kind?.components !== builtin.components) {
-      crd.kind = openKind(crd.definition, builtin.components, `${crd.revision}/${builtin.revision ?? ''}`);
-    }
-    return crd.kind;
+    const revision = `${own}/${builtin.revision ?? ''}`;
+    let kind = this.#opened.get(name);
+    if (kind?.revision !== revision)
+      this.#opened.set(name, (kind = openKind(definition, builtin.components, revision)));
+    return kind;
   }
 }
 

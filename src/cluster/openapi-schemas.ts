@@ -1,4 +1,6 @@
 import { createHash } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
+import { MIB } from '../manifest/limits.js';
 import { groupKindOf } from '../manifest/manifest.js';
 import type { Kind, Server } from '../schema/kind.js';
 import {
@@ -21,13 +23,37 @@ interface Group {
 const DOCUMENT_SILENCE_MS = 10_000;
 // Gates change only when the API server restarts, and the page that lists them is megabytes long.
 const SERVER_REFRESH_MS = 15 * 60_000;
+// As compact text. All built-in groups together take less than 1 MiB.
+const MAX_SIZE = 4 * MIB;
+
+export async function readIndex(api: Api): Promise<OpenApiEntry[]> {
+  return readOpenApiIndex(await api.call('/openapi/v3'));
+}
+
+export async function readCatalogue(
+  api: Api,
+  entries: readonly OpenApiEntry[],
+  silenceMs?: number,
+): Promise<Catalogue> {
+  const catalogue: Catalogue = { kinds: [], components: {} };
+  for (const { group, version, url } of entries) {
+    // Without its hash the address cannot go out of date, and so never redirects.
+    addOpenApi(catalogue, await api.call(url.replace(/\?.*/, ''), { silenceMs }), group, version);
+  }
+  return catalogue;
+}
+
+/** Whether Kubernetes itself may serve a group. CRDs and aggregated APIs can have such a name too. */
+export function looksBuiltin(group: string): boolean {
+  return /^[^.]*$|\.k8s\.io$/.test(group);
+}
 
 /** Built-in and aggregated kinds from `/openapi/v3`, a group at a time. */
 export class OpenApiSchemas {
   readonly #api: Api;
   readonly #share: SharedReads;
-  readonly #groups = new Map<string, Group>();
-  #server: { server: Server; readAt: number; core: string } | undefined;
+  readonly #groups = new LRUCache<string, Group>({ maxSize: MAX_SIZE });
+  #known: { server: Server; readAt: number; core: string } | undefined;
 
   constructor(api: Api, share: SharedReads) {
     this.#api = api;
@@ -39,19 +65,19 @@ export class OpenApiSchemas {
   }
 
   async read(type: { group: string; kind: string }, since: number): Promise<Kind | undefined> {
-    await this.#update(type.group, await this.#index(since), since);
-    return this.cached(type);
+    const group = await this.#update(type.group, await this.#index(since), since);
+    return group?.kinds.get(groupKindOf(type));
   }
 
   /** Brings up to date the groups that are in use or look built in. */
   async refresh(isCustom: (group: string) => boolean): Promise<void> {
     const since = performance.now();
     const index = await this.#index(since);
-    const looksBuiltin = (group: string): boolean => /^[^.]*$|\.k8s\.io$/.test(group) && !isCustom(group);
-    const groups = new Set([...index.map(({ group }) => group).filter(looksBuiltin), ...this.#groups.keys()]);
-    // The core group's documents change with an upgrade of Kubernetes.
-    if (this.#server?.core !== coreOf(index) || since - this.#server.readAt > SERVER_REFRESH_MS)
-      await this.#readServer(index, since);
+    const builtin = index
+      .map(({ group }) => group)
+      .filter((group) => looksBuiltin(group) && !isCustom(group));
+    const groups = new Set([...builtin, ...this.#groups.keys()]);
+    await this.#server(index, since, SERVER_REFRESH_MS);
     await this.#update('', index, since);
     for (const group of groups) {
       // An aggregated API can be down for good. Its kinds are read again when a review needs them.
@@ -60,47 +86,46 @@ export class OpenApiSchemas {
   }
 
   #index(since: number): Promise<OpenApiEntry[]> {
-    return this.#share('/openapi/v3', since, async () =>
-      readOpenApiIndex(await this.#api.call('/openapi/v3')),
-    );
+    return this.#share('/openapi/v3', since, () => readIndex(this.#api));
   }
 
-  #readServer(index: OpenApiEntry[], since: number): Promise<Server> {
-    return this.#share('/version', since, async () => {
-      const server = await readServer(this.#api, this.#server?.server);
-      this.#server = { server, readAt: performance.now(), core: coreOf(index) };
+  async #server(index: OpenApiEntry[], since: number, maxAgeMs = Infinity): Promise<Server> {
+    // The core group's documents change with an upgrade of Kubernetes.
+    const core = JSON.stringify(index.filter(({ group }) => group === ''));
+    const known = this.#known;
+    if (known?.core === core && performance.now() - known.readAt < maxAgeMs) return known.server;
+    return this.#share('/metrics', since, async () => {
+      const server = await readServer(this.#api, known?.server);
+      this.#known = { server, readAt: performance.now(), core };
       return server;
     });
   }
 
   async #update(
-    group: string,
+    name: string,
     index: OpenApiEntry[],
     since: number,
     silenceMs = DOCUMENT_SILENCE_MS,
-  ): Promise<void> {
-    const entries = index.filter((entry) => entry.group === group);
+  ): Promise<Group | undefined> {
+    const entries = index.filter((entry) => entry.group === name);
     if (entries.length === 0) {
-      this.#groups.delete(group);
-      return;
+      this.#groups.delete(name);
+      return undefined;
     }
-    const server = this.#server?.server ?? (await this.#readServer(index, since));
+    const server = await this.#server(index, since);
     const revision = createHash('sha256')
       .update(JSON.stringify([entries, server]))
       .digest('base64');
-    if (this.#groups.get(group)?.revision === revision) return;
-    await this.#share(`/openapi/v3/${group}`, since, async () => {
-      if (this.#groups.get(group)?.revision === revision) return;
-      const catalogue: Catalogue = { kinds: [], components: {} };
-      for (const { version, url } of entries) {
-        // Without its hash the address cannot go out of date, and so never redirects.
-        addOpenApi(catalogue, await this.#api.call(url.replace(/\?.*/, ''), { silenceMs }), group, version);
-      }
-      this.#groups.set(group, { revision, kinds: openCatalogue(catalogue, server, revision) });
-    });
+    const current = (): Group | undefined => {
+      const group = this.#groups.get(name);
+      return group?.revision === revision ? group : undefined;
+    };
+    const read = async (): Promise<Group> => {
+      const catalogue = await readCatalogue(this.#api, entries, silenceMs);
+      const group = { revision, kinds: openCatalogue(catalogue, server, revision) };
+      this.#groups.set(name, group, { size: JSON.stringify(catalogue).length });
+      return group;
+    };
+    return current() ?? this.#share(`/openapi/v3/${name}`, since, async () => current() ?? read());
   }
-}
-
-function coreOf(index: OpenApiEntry[]): string {
-  return JSON.stringify(index.filter(({ group }) => group === ''));
 }

@@ -18,10 +18,12 @@ export interface SharedOptions {
   config?: string;
 }
 
-/** Where `check` takes its built-in schemas from. */
+/** Where `check` takes its schemas from. */
 export interface SchemaOptions extends Pick<SharedOptions, 'kubeconfig' | 'context'> {
   kubeVersion: string;
   cluster?: boolean;
+  /** The file of a snapshot. */
+  schemas?: string;
 }
 
 export const EXIT_STATUS = `
@@ -46,7 +48,9 @@ export function wholeNumber(max: number): (value: string) => number {
 function kubeVersion(value: string): string {
   const minor = /^v?(\d+\.\d+)(\.|$)/.exec(value)?.[1] ?? '';
   if (!KUBE_VERSIONS.includes(minor))
-    throw new InvalidArgumentError(`Bundled are ${KUBE_VERSIONS.join(', ')}.`);
+    throw new InvalidArgumentError(
+      `Bundled are ${KUBE_VERSIONS.join(', ')}. For any other, see "fieldgate schemas --help".`,
+    );
   return minor;
 }
 
@@ -69,4 +73,10 @@ export const schemaOptions = (): Option[] => [
   new Option('--cluster', "use the cluster's live schemas"),
   kubeconfigOption().implies({ cluster: true }),
   contextOption().implies({ cluster: true }),
+  new Option('--schemas <file>', 'use a snapshot that "fieldgate schemas" printed').conflicts([
+    'cluster',
+    'kubeconfig',
+    'context',
+    'kubeVersion',
+  ]),
 ];

@@ -11,7 +11,7 @@ export const gatedField: Rule = {
   afterValidation: true,
   onValue(report, { kind, schema: root, origin }, path, value, schema) {
     // The object itself has been through the gates, so what it still holds is kept.
-    if (origin.type === 'object' || kind.server?.guessed || !isObject(value)) return;
+    if (origin.type === 'object' || kind.server?.assumed === 'guess' || !isObject(value)) return;
     for (const { field, gate, harmless, takesParent } of fieldsGatedOff(kind, schema, path)) {
       if (changesNothing(value[field], harmless)) continue;
       if (path[0] === 'status' || isGatedOff(kind, root, path)) return;

@@ -1,6 +1,7 @@
 import type { TypeName } from '../manifest/manifest.js';
 import type { CompactSchema, Components, KindSource } from './compact.js';
 import type { Gates } from './gates.js';
+import type { Newer } from './newer.js';
 import { linkSchema, type Schema } from './schema.js';
 
 export interface VersionDefinition {
@@ -18,11 +19,13 @@ export interface Server {
   version: string;
   /** Only the gates of `GATED_FIELDS`. */
   gates: Gates;
-  /** Neither its gates nor its version's defaults are known: a gate that is given as off may be on. */
-  guessed?: boolean;
+  /** Set where the server did not tell its gates. With a `guess`, a gate that is given as off may well be on. */
+  assumed?: 'defaults' | 'guess';
+  /** Set for the newest bundled version, which may stand in for a newer cluster. */
+  newer?: Newer;
 }
 
-/** All versions of one kind, as plain data that can cross to a worker thread. */
+/** All versions of one kind, as plain data that can cross to a worker thread. Snapshots store it. */
 export interface KindDefinition {
   group: string;
   kind: string;

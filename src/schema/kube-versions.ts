@@ -1,3 +1,4 @@
+// Written by `npm run schemas`.
 export const LATEST_KUBE_VERSION = '1.34';
 
 /** The Kubernetes versions whose built-in schemas are bundled. */

@@ -10,7 +10,7 @@ export interface Catalogue {
   components: Components;
 }
 
-const BUILTIN_NAME = /^io\.k8s\.(api|apimachinery|apiextensions-apiserver|kube-aggregator)\./;
+export const BUILTIN_NAME = /^io\.k8s\.(api|apimachinery|apiextensions-apiserver|kube-aggregator)\./;
 
 // These are published as objects with no fields, like an empty struct, yet they hold anything.
 const RAW_JSON = /\.(RawExtension|FieldsV1)$/;

@@ -33,7 +33,7 @@ t.test('without the right to read the metrics', async (t) => {
   const { gates, ...rest } = await readServer(api, known);
   t.strictSame(
     rest,
-    { version: '1.99', guessed: true },
+    { version: '1.99', assumed: 'guess' },
     'those of a version that is not bundled are a guess',
   );
   t.strictSame([gates.ProcMountType, gates.AppArmorFields, gates.GenericWorkload], [true, undefined, false]);

@@ -36,6 +36,11 @@ export type Program = keyof typeof PACKAGES;
 
 export class MissingProgramError extends Error {}
 
+/** Major and minor, such as `1.34`. */
+export function listedVersions(program: Program): string[] {
+  return PACKAGES[program].versions.map((version) => version.split('.', 2).join('.'));
+}
+
 export function onPath(name: string): string | undefined {
   return (process.env.PATH ?? '')
     .split(delimiter)

@@ -1,0 +1,12 @@
+import { formatSnapshot } from '../cluster/snapshot.js';
+import { takeSnapshot } from '../cluster/take-snapshot.js';
+import { inert } from '../report/inert.js';
+import { openCluster } from './open-cluster.js';
+import type { SchemasOptions } from './schemas-flags.js';
+
+export async function schemas(options: SchemasOptions): Promise<void> {
+  const snapshot = await takeSnapshot(openCluster(options), (note) =>
+    process.stderr.write(`note: ${inert(note)}\n`),
+  );
+  process.stdout.write(formatSnapshot(snapshot));
+}
