@@ -1,7 +1,7 @@
 // What the rules that validate a custom resource share: one budget for each set of manifests.
 import { Budget } from '../cel/budget.js';
 import type { Validation } from '../validation/custom/validation.js';
-import { usesServerSideApply, type Origin } from './origin.js';
+import { installerOf, usesServerSideApply, type Origin } from './origin.js';
 import type { Inspection } from './rule.js';
 
 const STEPS_PER_SET = 40_000_000;
@@ -23,6 +23,8 @@ export function validationOf(inspection: Inspection): Validation {
     root: schema,
     budget,
     serverSideApply: usesServerSideApply(origin),
+    replacesLists:
+      origin.type === 'release' && !usesServerSideApply(origin) && installerOf(origin)?.engine !== 'nelm',
     hasStatus: kind.versions.some(({ name, hasStatus }) => hasStatus && name === manifest.type.version),
     notRun: new Set(),
   };

@@ -31,8 +31,11 @@ export const wrongType: Rule = {
       report(mistyped(path, value, schema, 'undecodable'));
     for (const [step, child] of validatedNulls(value, schema, true)) {
       if (child.nullable || child.types === ANY_TYPE || isInMetadata(root, path)) continue;
+      // A null leaves a stored map or keyed list as it is, and replaces anything else.
+      const isMerged = child.types === TYPES.object || child.listKeys !== undefined;
+      const fate = isMerged ? fateUnlessMerged(validationOf(inspection), path, value) : 'refused';
       report({
-        ...mistyped([...path, step], null, child, fateUnlessMerged(validationOf(inspection), path, value)),
+        ...mistyped([...path, step], null, child, fate),
         hint: () => ({ type: 'advice', text: 'server-side apply takes no empty key here, so remove it' }),
       });
     }
@@ -40,7 +43,7 @@ export const wrongType: Rule = {
 };
 
 function mistyped(path: Path, value: Json, schema: Schema, fate: Fate): Problem {
-  const hint = hintFor(value, schema);
+  const hint = hintFor(path, value, schema);
   const found = value === null ? null : typeOf(value);
   return {
     path: [...path],
@@ -58,8 +61,11 @@ function failsTypedPatch(value: Json, { types }: Schema): boolean {
   return !(types & TYPES.integer && typeof value === 'number');
 }
 
-function hintFor(value: Json, { types, items }: Schema): Hint | undefined {
+function hintFor(path: Path, value: Json, { types, items }: Schema): Hint | undefined {
   if (value === null) return { type: 'remove-item' };
+  // A Service's selector is a plain map, unlike a workload's.
+  if (types & TYPES.string && path.at(-1) === 'matchLabels' && typeof value === 'object')
+    return { type: 'unwrap' };
   if (types & TYPES.string) return typeof value === 'object' ? undefined : { type: 'quote' };
   if (items !== undefined && items.types & typeOf(value)) return { type: 'make-list' };
   if (typeof value !== 'string') return undefined;

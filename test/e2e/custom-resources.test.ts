@@ -58,7 +58,13 @@ t.test('custom resources', needs, async (t) => {
     'x-kubernetes-validations': [{ rule: 'self % 2 == 1', message: 'size must be odd' }],
   };
   const stores = crd({ v1: objectOf({ size: sizes, sidecars: { type: 'array', items: text } }) }, 'Store');
+  const keyed = { type: 'array', items: text, 'x-kubernetes-list-type': 'set' };
+  const shelves = crd(
+    { v1: objectOf({ name: text, list: { type: 'array', items: text }, keyed, tls }) },
+    'Shelf',
+  );
   await installCrds(cluster, [
+    shelves,
     gadgets,
     stores,
     constrained,
@@ -201,5 +207,24 @@ t.test('custom resources', needs, async (t) => {
       { code: 0, stderr: /^$/ },
       'Helm 3 creates, which drops the null',
     );
+  });
+
+  await t.test('a null is denied only where it would replace what is stored', async (t) => {
+    const held = { name: 'a', list: ['a'], keyed: ['a'], tls: { verify: true } };
+    await cluster.api('POST', pathOf({ kind: 'Shelf' }), widget(held, 'v1', 'Shelf'));
+    const [refused, denied] = [[], []];
+    for (const field of Object.keys(held)) {
+      const object = widget({ [field]: null }, 'v1', 'Shelf');
+      const path = `${pathOf(object)}/one?dryRun=All&fieldManager=test&force=true`;
+      if ((await cluster.api('PATCH', path, object, 'application/apply-patch+yaml')).status === 422)
+        refused.push(field);
+      const chart = cluster.chart({ 'templates/shelf.yaml': object });
+      const { stderr } = await cluster.helm(
+        ['install', field, chart, '--take-ownership', '--force-conflicts'],
+        '4.2',
+      );
+      if (stderr.includes('denied the request')) denied.push(field);
+    }
+    t.strictSame({ refused, denied }, { refused: ['name', 'list'], denied: ['name', 'list'] });
   });
 });

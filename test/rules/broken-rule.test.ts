@@ -11,8 +11,7 @@ const ruled = (schema, ...rules) => ({
 });
 const range = objectOf({ low: integer, high: { ...integer, default: 10 } });
 const checkSpec = (schema, spec, options?) => check([crd({ v1: schema }), widget(spec)], options);
-const notChecked = (reason, path = 'spec') =>
-  `warning ${path}: a rule was not checked: ${reason} (only a warning, since the server may accept it)`;
+const notChecked = (reason, path = 'spec') => `warning ${path}: a rule was not checked: ${reason}`;
 
 t.test("a broken rule is shown by the CRD's message, at the field that the rule names", async (t) => {
   const schema = ruled(range, {

@@ -21,7 +21,9 @@ t.test('a field that the storage version lacks is an error, unless a webhook con
     `${lost('spec.file')}; v2 has "files"`,
     lost('spec.mode'),
   ]);
-  t.strictSame(await check([crd(versions, 'Widget', { conversion: { strategy: 'Webhook' } }), object]), []);
+  const webhook = { conversionReviewVersions: ['v1'], clientConfig: { url: 'https://127.0.0.1' } };
+  const conversion = { strategy: 'Webhook', webhook };
+  t.strictSame(await check([crd(versions, 'Widget', { conversion }), object]), []);
 });
 
 t.test('nulls, defaults and unchanged values are passed over', async (t) => {

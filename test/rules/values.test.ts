@@ -17,6 +17,7 @@ t.test('wrong-type says what was expected, and how to mend it', async (t) => {
       }),
     ]),
     [
+      `${container}.env[1].name: required field is missing`,
       `${container}.env[0].value: expected a string, found an integer; put it in quotes`,
       `${container}.args: expected a list, found a string; start each item with "- "`,
       `${container}.tty: expected a boolean, found a string; remove the quotes`,
@@ -30,6 +31,12 @@ t.test('wrong-type says what was expected, and how to mend it', async (t) => {
     'error spec[0]: expected a string, found null; remove the empty item',
   ]);
   t.strictSame(await checkSpec({ ...text, format: 'date-time' }, ['a']), [], 'the server accepts this');
+});
+
+t.test("a Service's selector is not a workload's", async (t) => {
+  t.strictSame(await check([service({ selector: { matchLabels: { app: 'a' } } })]), [
+    'error spec.selector.matchLabels: expected a string, found a map; its keys belong one level up',
+  ]);
 });
 
 t.test('invalid-value names the demand', async (t) => {
@@ -165,7 +172,9 @@ t.test('a CRD may restrict the name', async (t) => {
 
 t.test('duplicate-key warns, and the last key is the one checked', async (t) => {
   t.strictSame(
-    await check(['apiVersion: v1\nkind: Service\nmetadata: {name: a}\nspec: {first: 1}\nspec: {last: 1}']),
+    await check([
+      'apiVersion: v1\nkind: Service\nmetadata: {name: a}\nspec: {first: 1}\nspec: {last: 1, clusterIP: None}',
+    ]),
     ['error spec.last: undeclared field', 'warning spec: key is given twice; only the last counts'],
   );
 });

@@ -156,6 +156,8 @@ const ENTRIES = [
 /** [schema, values, rules], by the first minor version of Kubernetes that takes the rules in a new CRD. */
 export const RULED = {
   29: [
+    // A search in an empty string is an error in 1.29, and finds nothing later.
+    [short, TEXTS.slice(1), ['self.indexOf("b") == 3', 'self.lastIndexOf("a") == 2']],
     [
       trio,
       TRIOS,
@@ -241,8 +243,6 @@ export const RULED = {
         'self.charAt(3) == "b"',
         'self.substring(3) == "bc"',
         'self.substring(1, 2) == "b"',
-        'self.indexOf("b") == 3',
-        'self.lastIndexOf("a") == 2',
         'self.split(",").size() == 4',
         'self.split(",", 2)[1] == "b,,c"',
         'self.split("").size() == 5',

@@ -3,6 +3,7 @@ import { isObject, type Json } from '../../manifest/json.js';
 import type { Path } from '../../manifest/path.js';
 import type { Schema } from '../../schema/schema.js';
 import type { Refuse } from '../refusal.js';
+import { dns1035Label } from '../syntax/names.js';
 
 export function isEmbedded(path: Path, { isResource }: Schema): boolean {
   return isResource && path.length > 0;
@@ -15,6 +16,6 @@ export function checkEmbeddedType(refuse: Refuse, path: Path, resource: Json, sc
   const { apiVersion, kind } = resource;
   if (typeof apiVersion === 'string' && (apiVersion === '' || apiVersion.split('/', 3).length > 2))
     invalid('apiVersion', 'be a version, or a group and a version such as apps/v1');
-  if (typeof kind === 'string' && !/^[a-z]([a-z\d-]{0,61}[a-z\d])?$/.test(kind.toLowerCase()))
+  if (typeof kind === 'string' && !dns1035Label.accepts(kind.toLowerCase()))
     invalid('kind', 'be at most 63 letters, digits and "-", from a letter to a letter or digit');
 }

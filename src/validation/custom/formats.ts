@@ -1,6 +1,7 @@
 // The string formats of CRDs, as the API server checks them, which is often not as their RFCs say.
 import { HOUR, MINUTE, parseDate, parseDuration, SECOND } from '../../cel/time.js';
-import { parseAddress, parseNetwork } from './address.js';
+import { ipFamily, parseCidr } from '../syntax/network.js';
+import { parseAddress } from './address.js';
 import { isRequestUri } from './url.js';
 
 export interface Format {
@@ -30,7 +31,7 @@ const FORMATS: Record<string, Format> = {
   },
   cidr: {
     demand: 'be a network such as 192.0.2.0/24',
-    accepts: (text) => parseNetwork(withoutLeadingZeros(text)) !== undefined,
+    accepts: (text) => parseCidr(text) !== undefined,
   },
   creditcard: { demand: 'be a card number', accepts: isCardNumber },
   date: { demand: 'be a date such as 2006-01-02', accepts: (text) => parseDate(text) !== undefined },
@@ -44,7 +45,7 @@ const FORMATS: Record<string, Format> = {
   hostname: { demand: 'be a host name', accepts: isHostname },
   ipv4: {
     demand: 'be an IPv4 address',
-    accepts: (text) => text.includes('.') && parseAddress(withoutLeadingZeros(text)) !== undefined,
+    accepts: (text) => text.includes('.') && ipFamily(text) !== 0,
   },
   ipv6: { demand: 'be an IPv6 address', accepts: (text) => parseAddress(text)?.width === 128 },
   isbn: { demand: 'be an ISBN', accepts: (text) => isIsbn10(text) || isIsbn13(text) },
@@ -84,10 +85,6 @@ export function parseLooseDuration(text: string): bigint | undefined {
     if (unit !== undefined) total = BigInt.asIntN(64, (total ?? 0n) + BigInt(Number(count)) * unit);
   }
   return total;
-}
-
-function withoutLeadingZeros(text: string): string {
-  return text.replace(/(?<![\da-f])0+(?=[\da-f])/gi, '');
 }
 
 function isDateTime(text: string): boolean {

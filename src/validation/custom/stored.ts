@@ -2,6 +2,7 @@
 import { isObject, stringAt, valueAt, type Json, type JsonObject } from '../../manifest/json.js';
 import { MAX_DEPTH, tooDeep } from '../../manifest/limits.js';
 import { ANY_TYPE, childSchema, OBJECT_META, withoutEmpty, type Schema } from '../../schema/schema.js';
+import { generatedName } from '../builtin/metadata.js';
 import type { Validation } from './validation.js';
 
 /** To copy it, and for CEL to copy it again. */
@@ -63,6 +64,6 @@ function storedMetadata(written: Json, resource: Schema, validation: Validation,
   if (!isObject(written)) return written;
   const metadata = withoutEmpty(written);
   const prefix = stringAt(metadata, 'generateName');
-  if (resource === validation.root && prefix !== undefined) metadata.name ??= `${prefix.slice(0, 58)}xxxxx`;
+  if (resource === validation.root && prefix !== undefined) metadata.name ??= generatedName(prefix);
   return { ...metadata, ...(stored(metadata, resource.ownMetadata, validation, depth + 1) as JsonObject) };
 }

@@ -15,6 +15,8 @@ export interface Validation {
   root: Schema;
   budget: Budget;
   serverSideApply: boolean;
+  /** The client sends a JSON merge patch, in which even a keyed list replaces the stored one. */
+  replacesLists: boolean;
   /** `status` is a subresource, which a write of the object leaves alone. */
   hasStatus: boolean;
   /** What was reported as not run, since once for an object is enough. */
@@ -45,9 +47,9 @@ export function attempt(
 }
 
 /** The fate of a flaw that more fields or entries could mend, in the value at a path. */
-export function fateUnlessMerged({ root }: Validation, path: Path, value: Json): Fate {
+export function fateUnlessMerged({ root, replacesLists }: Validation, path: Path, value: Json): Fate {
   const isReplacedWhole = ({ items, listKeys }: Schema): boolean =>
-    items !== undefined && listKeys === undefined;
+    items !== undefined && (replacesLists || listKeys === undefined);
   return typeof value !== 'object' || schemasAlong(root, path).some(isReplacedWhole)
     ? 'refused'
     : 'refused-unless-merged';

@@ -3,17 +3,15 @@ import { isObject, valueAt, type Json } from '../../manifest/json.js';
 import type { Path } from '../../manifest/path.js';
 import type { Constraints } from '../../schema/constraints.js';
 import { ANY_TYPE, schemaAt, type Schema } from '../../schema/schema.js';
-import type { Cure, Refuse } from '../refusal.js';
-import { flawInBranches, hasBranches } from './branches.js';
+import type { Cure, Fate, Refuse } from '../refusal.js';
+import { MAX_INT32, nearestOption } from '../syntax/syntax.js';
+import { flawInBranches, hasBranches, type Flaw } from './branches.js';
 import { unmetDemand } from './demands.js';
 import { validatedNulls } from './nulls.js';
 import { stored, storedFields } from './stored.js';
-import { attempt, fateUnlessMerged, isStatusApart, type Validation } from './validation.js';
+import { attempt, fateUnlessMerged, type Validation } from './validation.js';
 
-const MAX_REPLICAS = 2 ** 31 - 1;
-
-/** The likely cure for a string that is none of an enum's. */
-export type Suggest = (value: string, options: readonly string[]) => Cure | undefined;
+const MAX_COMPARED_OPTIONS = 500;
 
 export function checkValue(
   refuse: Refuse,
@@ -21,50 +19,36 @@ export function checkValue(
   path: Path,
   value: Json,
   schema: Schema,
-  suggest: Suggest,
 ): void {
-  for (const [step, child] of validatedNulls(value, schema, validation.serverSideApply)) {
-    const isOfWrongType = !child.nullable && child.types !== ANY_TYPE;
-    if (child.constraints?.enum === undefined || isOfWrongType) continue;
-    // In a patch, a null removes the field.
-    const fate = fateUnlessMerged(validation, path, value);
-    refuse({ path: [...path, step], fault: { type: 'invalid', demand: 'not be null' }, fate });
+  const report = (flaw: Flaw, fate: Fate, hint?: () => Cure | undefined): void =>
+    refuse({ path: [...path, ...flaw.path], fault: { type: 'invalid', demand: flaw.demand }, fate, hint });
+  const unlessMerged = (): Fate => fateUnlessMerged(validation, path, value);
+
+  for (const [step, { constraints, nullable, types }] of validatedNulls(
+    value,
+    schema,
+    validation.serverSideApply,
+  )) {
+    // No enum takes a null, even one that lists it. In a patch, a null removes the field.
+    if (constraints?.enum && (nullable || types === ANY_TYPE))
+      report({ path: [step], demand: 'not be null' }, unlessMerged());
   }
   const { constraints } = schema;
   if (constraints === undefined) return;
   attempt(refuse, validation, path, 'values', () => {
-    const report = (below: Path, demand: string, mayMerge: boolean, hint?: () => Cure | undefined): void => {
-      const fate = mayMerge ? fateUnlessMerged(validation, path, value) : 'refused';
-      const fault = { type: 'invalid', demand } as const;
-      refuse({
-        path: [...path, ...below],
-        fault,
-        fate: isStatusApart(validation, path) ? 'tolerated' : fate,
-        hint,
-      });
-    };
     const validated = asValidated(value, schema, constraints, validation);
     const demand = unmetDemand(validated, constraints, validation);
     if (demand !== undefined) {
-      const { enum: options = [] } = constraints;
-      const hint = (): Cure | undefined =>
-        typeof value === 'string' && !options.includes(value)
-          ? suggest(
-              value,
-              options.filter((option) => typeof option === 'string'),
-            )
-          : undefined;
-      report([], demand, !demand.startsWith('have at most'), hint);
+      const isTooMuch = demand.startsWith('have at most');
+      report({ path: [], demand }, isTooMuch ? 'refused' : unlessMerged(), () =>
+        likelyOption(value, constraints),
+      );
       return;
     }
     const flaw = hasBranches(constraints) ? flawInBranches(validated, constraints, validation) : undefined;
-    if (flaw !== undefined) report(flaw.path, flaw.demand, true);
-
-    const { replicasPath } = constraints;
-    const replicas = replicasPath && valueAt(value, ...replicasPath);
-    if (replicasPath && typeof replicas === 'number' && (replicas < 0 || replicas > MAX_REPLICAS))
-      if (schemaAt(schema, replicasPath) !== 'dropped')
-        report(replicasPath, `be between 0 and ${MAX_REPLICAS}`, false);
+    if (flaw !== undefined) report(flaw, unlessMerged());
+    const scaled = flawInReplicas(value, schema, constraints);
+    if (scaled !== undefined) report(scaled, 'refused');
   });
 }
 
@@ -73,4 +57,20 @@ function asValidated(value: Json, schema: Schema, constraints: Constraints, vali
   if (hasBranches(constraints) || constraints.enum !== undefined) return stored(value, schema, validation);
   const counts = constraints.minProperties !== undefined || constraints.maxProperties !== undefined;
   return counts && isObject(value) ? Object.fromEntries(storedFields(value, schema, validation)) : value;
+}
+
+function likelyOption(value: Json, { enum: options = [] }: Constraints): Cure | undefined {
+  if (typeof value !== 'string' || options.length > MAX_COMPARED_OPTIONS || options.includes(value))
+    return undefined;
+  const short = options
+    .filter((option) => typeof option === 'string')
+    .filter(({ length }) => length <= value.length + 2);
+  return nearestOption(value, short);
+}
+
+function flawInReplicas(object: Json, root: Schema, { replicasPath: path }: Constraints): Flaw | undefined {
+  if (path === undefined || schemaAt(root, path) === 'dropped') return undefined;
+  const replicas = valueAt(object, ...path);
+  const isOutside = typeof replicas === 'number' && (replicas < 0 || replicas > MAX_INT32);
+  return isOutside ? { path, demand: `be between 0 and ${MAX_INT32}` } : undefined;
 }
