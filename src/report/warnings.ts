@@ -26,7 +26,11 @@ export function formatWarnings(verdicts: readonly Verdict[], withErrors: boolean
         if (finding.level !== level) continue;
         add('findings', verdict.subject, () => {
           const shown = showFinding(finding);
-          return pointOf({ ...shown, path: briefPath(shown.path) });
+          return pointOf({
+            ...shown,
+            path: briefPath(shown.path),
+            template: shown.template ?? verdict.subject.template,
+          });
         });
       }
     }
@@ -49,6 +53,9 @@ export function formatWarnings(verdicts: readonly Verdict[], withErrors: boolean
 function formatLine(subject: Subject, point: string): string {
   const name = shorten(nameOf(subject), MAX_NAME_LENGTH);
   const text = joined(': ', 'fieldgate', name || subject.template, point);
-  const line = name !== '' && subject.template !== undefined ? `${text} (${subject.template})` : text;
+  const line =
+    name !== '' && subject.template !== undefined && !point.includes(subject.template)
+      ? `${text} (${subject.template})`
+      : text;
   return shorten(inert(shorten(line, MAX_LINE_LENGTH)), MAX_LINE_LENGTH);
 }

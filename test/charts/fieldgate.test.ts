@@ -46,6 +46,12 @@ t.test('rendering', await needsPrograms('helm 3.19'), async (t) => {
   t.equal(await succeed(render()), await succeed(render()), 'twice gives the same bytes');
   t.equal(read(DEPLOY_FILE), await renderDeploy(), 'deploy/ is current; if not, npm run deploy');
 
+  t.equal(
+    await succeed(render('{rbac: null, ignoreMutators: null}')),
+    await succeed(render()),
+    "--reuse-values gives it the first release's values, which lack these",
+  );
+
   t.test('a mistyped value stops it, and is named', async (t) => {
     const mistakes = {
       'replicas: 3': 'replicas',

@@ -1,18 +1,20 @@
+import { readFileSync } from 'node:fs';
 import t from 'tap';
 import { exactPattern } from '../../src/configuration/exemptions.js';
 import { parseConfiguration } from '../../src/configuration/parse.js';
+import { toPolicy } from '../../src/configuration/policy.js';
 import { check, verdictsOn } from '../support/check.js';
 import { service } from '../support/samples.js';
 
 const flawed = service({ ports: [{ port: 80, 'some*Fake': 1 }] });
 
 t.test('any rule can be an error, a warning or off', async (t) => {
-  const documents = [flawed, service({ ports: [{}] }, 'b'), service({ type: 1 }, 'c')];
+  const documents = [service({ someFake: 1 }), service({ ports: [{}] }, 'b'), service({ type: 1 }, 'c')];
   const configuration = parseConfiguration(
     '\uFEFF---\r\n# levels\r\nrules: {undeclared-field: warning, missing-required: error, wrong-type: off}\r\n---\r\n',
   );
   t.strictSame(await check(documents, { configuration }), [
-    'warning spec.ports[0].some*Fake: undeclared field',
+    'warning spec.someFake: undeclared field',
     'error spec.ports[0].port: required field is missing',
   ]);
   t.strictSame(parseConfiguration('rules: {wrong-type: false}\nexemptions:'), {
@@ -82,4 +84,37 @@ t.test('a mistake in the file is named', async (t) => {
   };
   for (const [text, message] of Object.entries(mistakes))
     t.throws(() => parseConfiguration(text), { message });
+});
+
+t.test('the exemptions that the first release wrote still excuse what they did', async (t) => {
+  const configuration = parseConfiguration(
+    readFileSync('test/fixtures/first-release/exemptions.yaml', 'utf8'),
+  );
+  const manifest =
+    'apiVersion: v1\nkind: Service\nmetadata: {name: web}\nspec:\n  someFake: 1\n  "odd key*": 1\n  ports: [{port: 80, name:secret}]';
+  const [{ status, exempt }] = await verdictsOn([manifest], {
+    configuration,
+    namespace: 'default',
+    release: 'shop',
+  });
+  t.strictSame([status, exempt.length], ['exempt', 3]);
+});
+
+t.test('a finding meets only the exemptions that may fit it', async (t) => {
+  const exemptions = Array.from({ length: 5000 }, (_, index) => ({
+    name: `web-${index}`,
+    path: 'spec.*',
+    reason: 'known',
+  }));
+  const { isExempt } = toPolicy({ exemptions });
+  let reads = 0;
+  const counted = (candidate) => new Proxy(candidate, { get: (target, key) => ++reads && target[key] });
+  t.strictSame(
+    [
+      isExempt(counted({ name: 'web-4999', path: 'spec.a' })),
+      isExempt(counted({ name: 'other', path: 'spec.a' })),
+    ],
+    [true, false],
+  );
+  t.ok(reads < 20, `${reads} reads`);
 });

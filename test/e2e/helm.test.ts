@@ -66,7 +66,8 @@ t.test('Helm against a real API server', await needsCluster(...HELMS.map((v) => 
         const namespace = await cluster.namespace(`${mode}-${id}`, { 'fieldgate/mode': mode });
         return helm('install', 'shop', chartWith({ someFake: true }), namespace, ...flags);
       };
-      const warning = 'fieldgate: Service web: spec.someFake: undeclared field (web/templates/service.yaml)';
+      const warning =
+        'fieldgate: Service web: spec.someFake: undeclared field (web/templates/service.yaml line 1)';
       t.match(await install('audit'), { code: 0, stderr: warning });
       const off = await install('off');
       t.equal(off.code, 0);
