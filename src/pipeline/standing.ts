@@ -6,8 +6,11 @@ import type { Problem } from '../rules/problem.js';
 import { TYPES } from '../schema/types.js';
 
 export interface PartlyKnown extends Manifest {
-  /** What is not at hand and may change it: some of its values, or a patch that is known to apply to it. */
-  lacks?: 'values' | 'patch';
+  /**
+   * What is not at hand: some of its `values`, the `rest` of an object that may be only a base or a patch,
+   * or a `patch` that is known to apply to it.
+   */
+  lacks?: 'values' | 'rest' | 'patch';
   /** As it was before its variables took their defaults, where it is not known that Flux fills them in. */
   beforeDefaults?: JsonObject;
 }
@@ -27,9 +30,9 @@ export function filledIn<Given extends PartlyKnown>(manifest: Given, variables?:
 }
 
 export function standingOf(manifest: PartlyKnown, problem: Problem): 'moot' | 'unsure' | undefined {
-  if (restsOnPlaceholder(manifest, problem)) return 'moot';
   const { lacks } = manifest;
-  return lacks === 'patch' || (lacks === 'values' && problem.fate.startsWith('refused'))
+if (restsOnPlaceholder(manifest, problem) || (lacks === 'rest' && problem.fault.type === 'missing')) return 'moot';
+  return lacks === 'patch' || (lacks !== undefined && problem.fate.startsWith('refused'))
     ? 'unsure'
     : undefined;
 }

@@ -9,13 +9,14 @@ export function formatJson({ entries, summary }: Results): string {
     findings.map((finding) => ({
       rule: finding.rule,
       level: finding.level,
-      ...fieldsOf(placeOf(subject, finding)),
+      ...fieldsOf({ ...placeOf(subject, finding), template: finding.template ?? subject.template }),
       path: finding.path,
       message: finding.message,
       hint: finding.hint ?? null,
       reason: finding.reason ?? null,
       templateLine: finding.templateLine ?? null,
       valuesPath: finding.valuesPath ?? null,
+      defaultsPath: finding.defaultsPath ?? null,
     })),
   );
   const unchecked = entries.flatMap(({ subject, unchecked }) =>

@@ -1,6 +1,6 @@
 import { inert } from './inert.js';
-import { count } from './phrases.js';
-import { describe, placeOf } from './remarks.js';
+import { count, pointOf } from './phrases.js';
+import { placeOf } from './remarks.js';
 import { isIncomplete, locationOf, titleOf, type Results, type Result } from './results.js';
 
 type CaseStatus = 'failure' | 'error' | 'skipped' | undefined;
@@ -29,7 +29,7 @@ function formatCase({ subject, findings, unchecked }: Result, status: CaseStatus
   const lines = findings
     .map((finding) =>
       xml(
-        `${locationOf(placeOf(subject, finding), finding.line)}: ${finding.level}: ${describe(finding)} [${finding.rule}]`,
+        `${locationOf(placeOf(subject, finding), finding.line)}: ${finding.level}: ${pointOf(finding)} [${finding.rule}]`,
       ),
     )
     .join('\n');

@@ -24,11 +24,6 @@ export function placeOf(subject: Subject, finding: ShownFinding): Subject {
   return { ...subject, file, line: file === undefined ? undefined : finding.line };
 }
 
-/** A finding on a whole chart has no path. */
-export function describe(finding: ShownFinding): string {
-  return finding.path === '' ? pointOf(finding).slice(': '.length) : pointOf(finding);
-}
-
 /** With `sumsUp`, what is said of a whole kind is said of its first object, with the number of the others. */
 export function remarksOf(results: Results, sumsUp: boolean): Remark[] {
   const drafts: { remark: Omit<Remark, 'text'>; others: number }[] = [];
@@ -75,7 +70,7 @@ export function remarksOf(results: Results, sumsUp: boolean): Remark[] {
       add(
         placeOf(subject, finding),
         { label: level, fails: level === 'error', finding, rule },
-        describe(finding),
+        pointOf(finding),
       );
     }
     for (const { path, reason } of passedOver)

@@ -32,7 +32,7 @@ export function formatSarif(results: Results, version: string): string {
 function toResult({ label, fails, subject, finding, file, line, location, point }: Remark): object {
   const { namespace, release, template, kind, name } = subject;
   // GitHub takes no result without a file, so an object of a cluster is given a path.
-  const standIn = template ?? joined('/', 'cluster', namespace, release, kind, name);
+  const standIn = finding?.template ?? template ?? joined('/', 'cluster', namespace, release, kind, name);
   const physicalLocation = {
     artifactLocation: { uri: uriOf(file ?? standIn.replace(/^\/+/, '')) },
     region: { startLine: (file === undefined ? finding?.templateLine : line) ?? 1 },
@@ -41,7 +41,7 @@ function toResult({ label, fails, subject, finding, file, line, location, point 
     file === undefined
       ? [{ fullyQualifiedName: inert(joined(': ', location, titleOf(subject))) }]
       : undefined;
-  const { templateLine, valuesPath } = finding ?? {};
+  const { templateLine, valuesPath, defaultsPath } = finding ?? {};
   const message = joined(': ', titleOf(subject), finding ? undefined : 'not checked', point);
   return {
     ruleId: finding?.rule ?? UNCHECKED.id,
@@ -49,7 +49,10 @@ function toResult({ label, fails, subject, finding, file, line, location, point 
     // SARIF reads `[text](target)` in a plain message as a link.
     message: { text: inert(message).replaceAll('](', '] (') },
     locations: [{ physicalLocation, logicalLocations }],
-    properties: (templateLine ?? valuesPath) === undefined ? undefined : { templateLine, valuesPath },
+    properties:
+      (templateLine ?? valuesPath ?? defaultsPath) === undefined
+        ? undefined
+        : { templateLine, valuesPath, defaultsPath },
   };
 }
 

@@ -1,6 +1,7 @@
 // The read stage for a repository: all that it deploys, as sets of manifests. Paths are absolute, with links resolved.
 import { dirname } from 'node:path';
 import { causeOf, foldersUp, readText } from '../manifest/files.js';
+import { arrayAt, valueAt } from '../manifest/json.js';
 import { groupKindOf, type Document, type Manifest } from '../manifest/manifest.js';
 import { fileDocuments } from '../pipeline/files.js';
 import { readFiles, type ManifestSet } from '../pipeline/read.js';
@@ -146,8 +147,9 @@ function* looseDocuments(
   const { builds } = deployments;
   const built = new Set(builds.flatMap(({ objects }) => objects.map(({ file }) => file)));
   const resources = new Set(selection.kustomizations.flatMap(resourcesOf));
-  for (const file of selection.files) {
-    const isNamed = selection.named.has(file);
+  // Many repositories complete all their Flux objects with a patch, which one that is out of use has not had.
+  const hasDefaults = selection.deployers.some(({ object }) => arrayAt(object, 'spec', 'patches').some((patch) => /fluxcd|Kustomization|HelmRelease/.test(JSON.stringify(valueAt(patch, 'target') ?? ''))));
+  for (const file of selection.files) { const isNamed = selection.named.has(file);
     if (built.has(file) || layout.chartOf(file) !== undefined) continue;
     const isPart = deployments.isTaken(file) || selection.isRead(file);
     if (isPart && !(isNamed && resources.has(file))) {
@@ -163,9 +165,7 @@ function* looseDocuments(
       if (mayBePatch && /\$patch["']?:/.test(text)) onOther();
       else {
         for (const document of fileDocuments(file, text, { onOther, isFound: !isNamed }))
-          yield mayBePatch && document.status === 'manifest'
-            ? Object.assign(document, { lacks: 'values' })
-            : document;
+          yield document.status === 'manifest' && (mayBePatch || (hasDefaults && document.type.group.endsWith('.fluxcd.io'))) ? Object.assign(document, { lacks: 'rest' }) : document;
       }
     } catch (error) {
       yield { status: 'unreadable', reason: causeOf(error), place: { file } };

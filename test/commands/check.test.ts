@@ -4,7 +4,7 @@ import { fieldgate } from '../../tools/cluster/fieldgate.js';
 import { crd, objectOf, service, stream, text, widget } from '../support/samples.js';
 
 const FLAWED =
-  '# Source: web/templates/service.yaml\napiVersion: v1\nkind: Service\nmetadata:\n  name: web\nspec:\n  loadBalancerIp: a\n';
+  '# Source: web/templates/service.yaml\napiVersion: v1\nkind: Service\nmetadata:\n  name: web\nspec:\n  loadBalancerIp: a\n  clusterIP: None\n';
 const finding = (file) =>
   `${file}:7: error: Service web (web/templates/service.yaml): spec.loadBalancerIp: undeclared field; did you mean "loadBalancerIP"? [undeclared-field]\n`;
 const hookRole = {
@@ -146,6 +146,7 @@ t.test('JSON, SARIF and JUnit', async (t) => {
         reason: null,
         templateLine: null,
         valuesPath: null,
+        defaultsPath: null,
       },
     ],
     unchecked: [

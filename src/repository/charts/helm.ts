@@ -21,7 +21,9 @@ export interface Rendering {
   values: JsonObject;
   /** Off where values are missing that the chart's schema may demand. */
   withSchemas: boolean;
-  flags: readonly string[];
+  /** On its own, kustomize tells Helm of none. */
+withCustomKinds: boolean;
+flags: readonly string[];
   spot: () => Spot;
 }
 
@@ -49,10 +51,11 @@ export function openHelm(workspace: Workspace, find: FindKind): Helm {
     `--values=${workspace.writeFile(JSON.stringify(values))}`;
 
   return {
-    template: async ({ chart, name, namespace, values, withSchemas, flags, spot }) => {
+    template: async ({ chart, name, namespace, values, withSchemas, withCustomKinds, flags, spot }) => {
       if (!workspace.has('helm')) throw new Gap(spot(), 'helm is not on PATH, so the chart was not rendered');
       const folder = await (withSchemas ? copyWithSchemas : copyWithout)(chart);
-      const { known, asked } = await custom(chart);
+      const kinds = await custom(chart);
+const [known, asked] = withCustomKinds ? [kinds.known, kinds.asked] : [[], [...kinds.known, ...kinds.asked]];
       const given = [
         // A Helm that lacks this flag always lets templates look up hosts, and stops here.
         ...(workspace.allowNetwork ? [] : ['--enable-dns=false']),

@@ -79,7 +79,7 @@ export function openKustomize(renderers: Renderers): (kustomization: Kustomizati
         ...readResources(kustomization),
         ...installs.flatMap(({ read }) => read().documents.filter(isManifest)),
       ];
-      return { objects: objects.map((object) => ({ ...object, lacks: 'values' })), installs };
+      return { objects: objects.map((object) => ({ ...object, lacks: 'rest' })), installs };
     }
 
     const { folder, isPartial, installs } = await copier.copy(kustomization);
