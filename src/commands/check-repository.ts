@@ -52,7 +52,10 @@ export async function checkRepositories(
   for (const read of repositories.flatMap(({ rendered }) => rendered)) {
     const { set, ownCrds = () => undefined } = read();
     const otherCrds = firstOf(ownCrds, renderedCrds, fileCrds, setting.otherCrds);
-    record.verdicts(await checkSet(set, { ...setting, otherCrds }), set);
+    // The installed release that `--release` names says nothing of the others.
+    const target =
+      set.origin.type === 'release' && set.release === options.release ? setting.target : undefined;
+    record.verdicts(await checkSet(set, { ...setting, otherCrds, target }), set);
   }
   record.gaps(repositories.flatMap(({ gaps }) => gaps));
 }

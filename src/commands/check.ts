@@ -9,7 +9,7 @@ import { firstOf } from '../schema/crd-index.js';
 import type { CheckOptions } from './check-flags.js';
 import { loadConfiguration, loadProject } from './load-configuration.js';
 import { indexCrds } from './load-crds.js';
-import { loadSchemas } from './load-schemas.js';
+import { loadSources } from './load-schemas.js';
 import { exitStatusOf, printResults } from './print-results.js';
 import { isOnDisk, needsRepository, readNamed, statsOf, STDIN } from './read-files.js';
 
@@ -27,7 +27,7 @@ export async function check(given: readonly string[], options: CheckOptions): Pr
       : { ...options, schemas: project.schemas };
   const setting = {
     policy: toPolicy(configuration ?? {}),
-    schemas: await loadSchemas(schemaOptions),
+    ...(await loadSources(schemaOptions)),
     otherCrds: firstOf(...crds.map(({ find }) => find)),
   };
 

@@ -31,7 +31,8 @@ export function filledIn<Given extends PartlyKnown>(manifest: Given, variables?:
 
 export function standingOf(manifest: PartlyKnown, problem: Problem): 'moot' | 'unsure' | undefined {
   const { lacks } = manifest;
-if (restsOnPlaceholder(manifest, problem) || (lacks === 'rest' && problem.fault.type === 'missing')) return 'moot';
+  if (restsOnPlaceholder(manifest, problem) || (lacks === 'rest' && problem.fault.type === 'missing'))
+    return 'moot';
   return lacks === 'patch' || (lacks !== undefined && problem.fate.startsWith('refused'))
     ? 'unsure'
     : undefined;

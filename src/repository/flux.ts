@@ -63,7 +63,8 @@ function copiedFrom(
   const wanted = posix.join('/', path, '/');
   return arrayAt(artifact, 'copy')
     .flatMap((copy) => {
-      const [, alias, folder = ''] = /^@([^/]+)\/([^*]*)\*\*$/.exec(stringAt(copy, 'from') ?? '') ?? [];
+      const [, alias, folder = ''] =
+        /^@([^/]+)\/((?:[^*]*\/)?)(?:\*\*)?$/.exec(stringAt(copy, 'from') ?? '') ?? [];
       const to = (stringAt(copy, 'to') ?? '').replace('@artifact', '');
       const source = arrayAt(spec, 'sources').find((entry) => stringAt(entry, 'alias') === alias);
       const isCopied =

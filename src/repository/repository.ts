@@ -148,8 +148,13 @@ function* looseDocuments(
   const built = new Set(builds.flatMap(({ objects }) => objects.map(({ file }) => file)));
   const resources = new Set(selection.kustomizations.flatMap(resourcesOf));
   // Many repositories complete all their Flux objects with a patch, which one that is out of use has not had.
-  const hasDefaults = selection.deployers.some(({ object }) => arrayAt(object, 'spec', 'patches').some((patch) => /fluxcd|Kustomization|HelmRelease/.test(JSON.stringify(valueAt(patch, 'target') ?? ''))));
-  for (const file of selection.files) { const isNamed = selection.named.has(file);
+  const hasDefaults = selection.deployers.some(({ object }) =>
+    arrayAt(object, 'spec', 'patches').some((patch) =>
+      /fluxcd|Kustomization|HelmRelease/.test(JSON.stringify(valueAt(patch, 'target') ?? '')),
+    ),
+  );
+  for (const file of selection.files) {
+    const isNamed = selection.named.has(file);
     if (built.has(file) || layout.chartOf(file) !== undefined) continue;
     const isPart = deployments.isTaken(file) || selection.isRead(file);
     if (isPart && !(isNamed && resources.has(file))) {
@@ -165,7 +170,10 @@ function* looseDocuments(
       if (mayBePatch && /\$patch["']?:/.test(text)) onOther();
       else {
         for (const document of fileDocuments(file, text, { onOther, isFound: !isNamed }))
-          yield document.status === 'manifest' && (mayBePatch || (hasDefaults && document.type.group.endsWith('.fluxcd.io'))) ? Object.assign(document, { lacks: 'rest' }) : document;
+          yield document.status === 'manifest' &&
+          (mayBePatch || (hasDefaults && document.type.group.endsWith('.fluxcd.io')))
+            ? Object.assign(document, { lacks: 'rest' })
+            : document;
       }
     } catch (error) {
       yield { status: 'unreadable', reason: causeOf(error), place: { file } };

@@ -22,8 +22,8 @@ export interface Rendering {
   /** Off where values are missing that the chart's schema may demand. */
   withSchemas: boolean;
   /** On its own, kustomize tells Helm of none. */
-withCustomKinds: boolean;
-flags: readonly string[];
+  withCustomKinds: boolean;
+  flags: readonly string[];
   spot: () => Spot;
 }
 
@@ -55,7 +55,9 @@ export function openHelm(workspace: Workspace, find: FindKind): Helm {
       if (!workspace.has('helm')) throw new Gap(spot(), 'helm is not on PATH, so the chart was not rendered');
       const folder = await (withSchemas ? copyWithSchemas : copyWithout)(chart);
       const kinds = await custom(chart);
-const [known, asked] = withCustomKinds ? [kinds.known, kinds.asked] : [[], [...kinds.known, ...kinds.asked]];
+      const [known, asked] = withCustomKinds
+        ? [kinds.known, kinds.asked]
+        : [[], [...kinds.known, ...kinds.asked]];
       const given = [
         // A Helm that lacks this flag always lets templates look up hosts, and stops here.
         ...(workspace.allowNetwork ? [] : ['--enable-dns=false']),

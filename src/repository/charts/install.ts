@@ -90,7 +90,8 @@ export async function renderChart(install: Install, { helm, root }: Renderers): 
       name,
       namespace,
       values,
-      withSchemas: isWhole && !install.skipsSchema, withCustomKinds: !install.isInKustomization,
+      withSchemas: isWhole && !install.skipsSchema,
+      withCustomKinds: !install.isInKustomization,
       flags,
       spot,
     });

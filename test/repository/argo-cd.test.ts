@@ -1,0 +1,95 @@
+import t from 'tap';
+import { needsPrograms } from '../support/needs.js';
+import {
+  application,
+  chartIn,
+  GITOPS_SCHEMAS,
+  MISSPELT,
+  repository,
+  UNUSED,
+  writeFiles,
+  yaml,
+} from '../support/repository.js';
+import { service } from '../support/samples.js';
+
+const needs = await needsPrograms('helm', 'kustomize');
+const repoURL = 'https://example.com/team/shop.git';
+const inValues = (place, name = 'shop') =>
+  `${place}: error: Service ${name}-web (web/templates/service.yaml): ${MISSPELT} (your values: service.loadBalancerIp) [undeclared-field]`;
+
+t.test(
+  'a chart in the repository, with value files, values as text or as an object, and parameters',
+  needs,
+  async (t) => {
+    const withHelm = (helm, name) =>
+      yaml(application({ source: { helm, repoURL, path: 'charts/web' } }, name));
+    const { check } = await repository(t, {
+      ...GITOPS_SCHEMAS,
+      ...chartIn('charts/web'),
+      'charts/web/production.yaml': 'port: 81\nprot: 1\n',
+      'apps/a.yaml': withHelm(
+        { values: 'service:\n  loadBalancerIp: a\n', valueFiles: ['production.yaml'] },
+        'a',
+      ),
+      'apps/b.yaml': withHelm(
+        {
+          valuesObject: { prot: 1 },
+          parameters: [{ name: 'service.loadBalancerIp', value: 'a,b' }],
+          releaseName: 'shop',
+        },
+        'b',
+      ),
+      'apps/c.yaml': withHelm({ valueFiles: ['none.yaml'] }, 'c'),
+    });
+    t.strictSame(await check('apps'), [
+      2,
+      inValues('apps/a.yaml:10', 'a'),
+      `charts/web/production.yaml:2: warning: chart web: ${UNUSED}`,
+      inValues('apps/b.yaml:11'),
+      `apps/b.yaml:9: warning: chart web: ${UNUSED}`,
+      'apps/c.yaml:9: unchecked: no such file or directory',
+      '5 objects checked: 2 errors, 2 warnings, 1 unchecked',
+    ]);
+  },
+);
+
+t.test('a chart from elsewhere, with values from a second source', needs, async (t) => {
+  const chart = {
+    repoURL: 'http://127.0.0.1/charts',
+    chart: 'web',
+    targetRevision: '1.0.0',
+    helm: { valueFiles: ['$ours/values/shop.yaml'] },
+  };
+  const { check, outside } = await repository(t, {
+    ...GITOPS_SCHEMAS,
+    'shop.yaml': yaml(application({ sources: [chart, { repoURL, ref: 'ours' }] })),
+    'values/shop.yaml': 'service:\n  loadBalancerIp: a\n',
+  });
+  writeFiles(outside, chartIn('charts/web'));
+  t.strictSame(await check('shop.yaml --charts ../charts'), [
+    1,
+    inValues('values/shop.yaml:2'),
+    '2 objects checked: 1 error, 0 warnings',
+  ]);
+});
+
+t.test('the Applications that a chart makes are followed, with their own patches', needs, async (t) => {
+  const patches = [
+    { target: { kind: 'Service' }, patch: '- {op: add, path: /spec/loadBalancerIp, value: a}\n' },
+  ];
+  const { check } = await repository(t, {
+    ...GITOPS_SCHEMAS,
+    'apps/Chart.yaml': yaml({ apiVersion: 'v2', name: 'apps', version: '1.0.0' }),
+    'apps/templates/shop.yaml': yaml(
+      application({ source: { kustomize: { patches }, repoURL, path: 'shop' } }),
+      application({ source: { repoURL, path: 'apps' } }, 'apps'),
+    ),
+    'shop/kustomization.yaml': 'resources: [service.yaml]',
+    'shop/service.yaml': yaml(service()),
+  });
+  t.strictSame(await check('apps'), [
+    1,
+    `apps/templates/shop.yaml:12: error: Service web: ${MISSPELT} [undeclared-field]`,
+    '7 objects checked: 1 error, 0 warnings',
+  ]);
+});
