@@ -57,8 +57,8 @@ t.test('undeclared means what pruning means', async (t) => {
   );
   t.strictSame(
     await pathsIn(objectOf({ closed }), { b: 1, closed: { b: 1 } }, { preserveUnknownFields: true }),
-    [],
-    'a legacy CRD',
+    ['spec.preserveUnknownFields'],
+    'a legacy CRD prunes nothing, though it can no longer be created',
   );
 });
 
@@ -96,6 +96,6 @@ t.test('each hint is given where it is likely right', async (t) => {
 
 t.test('a value that YAML took for part of the key is withheld', async (t) => {
   t.strictSame(await check(['apiVersion: v1\nkind: Secret\nmetadata: {name: a, token:hunter2}']), [
-    'error metadata.token:...: undeclared field; write it as "key: value", with the space',
+    'error metadata.(hidden): undeclared field; the key is hidden, since it may be a piece of a value that needs quotes',
   ]);
 });
