@@ -1,0 +1,133 @@
+import { readFileSync } from 'node:fs';
+import t from 'tap';
+import { succeed } from '../../tools/cluster/processes.js';
+import { corpusPath } from '../../tools/corpus.js';
+import { clusterFor, protect } from '../support/cluster.js';
+import { needsCluster, needsCorpus } from '../support/needs.js';
+
+const UNUSED = 'the chart does not use this value';
+const POD = 'spec.template.spec';
+
+const DEPLOYMENT = `apiVersion: apps/v1
+kind: Deployment
+metadata: { name: shop-web }
+spec:
+  replicas: {{ .Values.replicaCount }}
+  selector: { matchLabels: { app: web } }
+  template:
+    metadata: { labels: { app: web } }
+    spec:
+      containers:
+        - name: web
+          image: web
+          env: [{ name: PASSWORD, value: {{ quote .Values.password }} }]
+          resources:
+            {{- toYaml .Values.worker.resources | nindent 12 }}
+`;
+
+const VALUES_CASES = {
+  'anchor-holder-in-values': [],
+  'big-number-exponent': [
+    'ConfigMap shop: data.MAX_PAGES: garbled value; a template printed a large integer with an exponent; put the number in quotes (your values: maxPages) (shop/templates/main.yaml)',
+  ],
+  'default-misspelt-tolerations': [`values: broker.tolarations: ${UNUSED}; did you mean "tolerations"?`],
+  'dotted-values': [
+    `values: web.replicas: ${UNUSED}; a dot does not nest keys; put each under the one before`,
+  ],
+  'map-for-string-value': [
+    `Deployment shop: ${POD}.containers[0].image: garbled value; a template printed a map where it expects text (your values: image) (shop/templates/main.yaml)`,
+  ],
+  'subchart-value-at-top': [`values: replicaCount: ${UNUSED}; did you mean "cache.replicaCount"?`],
+  'subchart-value-typo': [`values: cache.replicaCont: ${UNUSED}; did you mean "replicaCount"?`],
+  'unknown-disabled-section': [`values: hostNetwork: ${UNUSED}; did you mean "agent.hostNetwork"?`],
+  'value-declared-never-read': [`values: web.resources: ${UNUSED}`],
+};
+
+const SILENT_CASES = {
+  'key-y-becomes-true': [
+    'ConfigMap grid: data.true: garbled value; YAML reads a key such as y, no or on as a boolean; put it in quotes (template line 7) (web/templates/main.yaml)',
+  ],
+  'limits-on-pod': [
+    `${POD}.limits: undeclared field; it belongs under "containers[].resources" (template line 15)`,
+  ],
+  'nil-printed': [
+    `Deployment shop: ${POD}.containers[0].env[0].value: garbled value; printf was given nothing, or a value of another type (template line 15) (web/templates/main.yaml)`,
+  ],
+  'policy-selector-bare': [
+    'spec.podSelector.app.kubernetes.io/name: undeclared field; it belongs under "matchLabels" (template line 8)',
+  ],
+};
+
+t.test(
+  'values through Helm, against a real API server',
+  await needsCluster('helm 3.19', 'helm 4.2'),
+  async (t) => {
+    const cluster = await clusterFor(t);
+    await protect(t, cluster);
+
+    for (const version of ['3.19', '4.2']) {
+      const id = version.replace('.', '-');
+      /** Each warning, which Helm logs in quotes, and each finding of a denial. */
+      const findingsOf = async (...args) => {
+        const { stderr } = await cluster.helm(args, version);
+        const warnings = stderr.match(/(?<=fieldgate: ).*/g)?.map((line) => line.replace(/\\|"$/g, ''));
+        return warnings ?? stderr.match(/(?<=^ {4})\S.*/gm) ?? [];
+      };
+      const chart = cluster.chart({
+        'templates/deployment.yaml': DEPLOYMENT,
+        'values.yaml': { replicaCount: 1, worker: { resources: {} } },
+      });
+
+      t.test(`with Helm ${version}, a denial points at the user's values`, async (t) => {
+        const namespace = await cluster.namespace(`place-${id}`);
+        t.strictSame(
+          await findingsOf('install', 'shop', chart, '--set=worker.resources.limit.cpu=1', namespace),
+          [
+            `${POD}.containers[0].resources.limit: undeclared field; did you mean "limits"? (your values: worker.resources.limit)`,
+          ],
+        );
+      });
+
+      t.test(`with Helm ${version}, --reuse-values hides no typo, and --set leaks no password`, async (t) => {
+        const namespace = await cluster.namespace(`reuse-${id}`);
+        const expected = [
+          `values: replicaCont: ${UNUSED}; did you mean "replicaCount"?`,
+          `values: (hidden): ${UNUSED}; the key is hidden, since it may be a piece of a value; in --set, put a backslash before a comma`,
+        ];
+        const values = ['--set=replicaCont=2', '--set=password=abc,tail=='];
+        t.strictSame(await findingsOf('install', 'shop', chart, ...values, namespace), expected);
+        t.strictSame(await findingsOf('upgrade', 'shop', chart, '--reuse-values', namespace), expected);
+        await succeed(cluster.helm(['uninstall', 'shop', namespace], version));
+      });
+
+      if (version === '4.2') continue;
+      t.test('the recorded cases', needsCorpus, async (t) => {
+        const caseFile = (...steps) => corpusPath('..', 'cases', ...steps);
+        for (const [name, expected] of Object.entries(VALUES_CASES)) {
+          const args = [
+            caseFile('values', `${name}.chart`),
+            `--values=${caseFile('values', `${name}.yaml`)}`,
+          ];
+          t.strictSame(
+            await findingsOf('install', 'shop', ...args, await cluster.namespace(name)),
+            expected,
+            name,
+          );
+        }
+        for (const [name, expected] of Object.entries(SILENT_CASES)) {
+          // The case shows what was rendered. A template that held this text itself would mean it.
+          const template = readFileSync(caseFile('silent', `${name}.yaml`), 'utf8').replace(
+            '%!s(<nil>)',
+            '{{ printf "%s" .Values.domain }}',
+          );
+          const own = cluster.chart({ 'templates/main.yaml': template });
+          t.strictSame(
+            await findingsOf('install', 'shop', own, await cluster.namespace(name)),
+            expected,
+            name,
+          );
+        }
+      });
+    }
+  },
+);
