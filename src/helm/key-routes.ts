@@ -3,7 +3,7 @@ import { stringAt, valueAt, type Json } from '../manifest/json.js';
 import type { Manifest } from '../manifest/manifest.js';
 import { keysOf, type Path } from '../manifest/path.js';
 import { ANY_KEY } from './meaning.js';
-import { ITEM, type Blank, type TemplateKey } from './template-keys.js';
+import { ITEM, readKey, type Blank, type TemplateKey } from './template-keys.js';
 import type { Flow } from './value-flow.js';
 
 export interface Routes {
@@ -65,5 +65,5 @@ function narrowed(keys: TemplateKey[], field: string, value: string | undefined)
 }
 
 export function keysIn(line: string): string[] {
-  return [...line.matchAll(/(?<![\w./-])([\w./-]+)["']?:/g)].map(([, key = '']) => key);
+  return [...line.matchAll(/(?<![\w./-])([\w./-]+["']?):/g)].map(([, key = '']) => readKey(key));
 }

@@ -104,7 +104,7 @@ function evaluate(runtime: Runtime, { commands }: Pipeline, dot: Meanings, varia
     if (head === undefined) continue;
     const args = terms.map((term) => meaningOf(runtime, term, dot, variables));
     if (piped !== undefined) args.push(piped);
-    runtime.flow.spend(args.reduce((sum, arg) => sum + arg.length + 1, 1));
+    runtime.flow.spend(args.reduce((sum, arg) => sum + arg.length + 1, 4));
     if (args.length === 0) piped = meaningOf(runtime, head, dot, variables);
     else if (head.type === 'word') piped = runtime.call(head.name, args);
     else if (head.type !== 'text') {

@@ -11,7 +11,7 @@ import {
   type Meaning,
   type Meanings,
 } from './meaning.js';
-import { piecesIn, type Flow } from './value-flow.js';
+import type { Flow } from './value-flow.js';
 
 type Arguments = readonly Meanings[];
 
@@ -193,12 +193,8 @@ function split(separators: string[] | undefined, texts: string[] | undefined): M
 function parsed(flow: Flow, text: Meaning): Meanings {
   const isBare = (meaning: Meaning): boolean =>
     is('output')(meaning) &&
-    piecesIn(meaning.pieces).every((piece) => piece.keyword !== 'text' || piece.text.trim() === '');
-  const reached = flow.reach([text], (meaning) =>
-    is('output')(meaning) && isBare(meaning)
-      ? piecesIn(meaning.pieces).flatMap((piece) => (piece.keyword === 'print' ? piece.meanings : []))
-      : [],
-  );
+    flow.piecesIn(meaning).every((piece) => piece.keyword !== 'text' || !/\S/.test(piece.text));
+  const reached = flow.reach([text], (meaning) => (isBare(meaning) ? flow.partsOf(meaning) : []));
   const contents = [...reached].filter((meaning) => !isBare(meaning));
   const others = contents.filter((meaning) => !isContainer(meaning));
   return [

@@ -25,7 +25,8 @@ export const ITEM = '\u0001';
 const BLANK = '\uE000';
 
 const KEY = /^("[^"]*"|'[^']*'|[^\s#"'{[][^#]*?):(?=\s|$)/;
-const MAX_LINE_LENGTH = 10_000;
+const STEPS_PER_LINE = 12;
+const MAX_LINE_LENGTH = 2000;
 
 interface Open {
   key: TemplateKey;
@@ -64,7 +65,11 @@ export function templateKeys(flow: Flow, template: string, output: Output): Temp
   const endLine = (cursor: Cursor): Open => {
     const { open, text, source } = cursor;
     if (source === undefined) return open;
-    flow.spend(1 + (text.length >> 6) + cursor.blanks.length);
+    flow.spend(
+      STEPS_PER_LINE +
+        (text.length >> 4) +
+        (cursor.blanks.length > 0 ? cursor.blanks.length + (open.column >> 4) : 0),
+    );
     return text.startsWith('---') ? newDocument(source) : addLine(cursor, source);
   };
 
@@ -76,13 +81,13 @@ export function templateKeys(flow: Flow, template: string, output: Output): Temp
   ): Cursor => {
     let cursor = start;
     for (const [line, whole] of text.split('\n').entries()) {
-      flow.spend(1);
+      flow.spend(1 + (whole.length >> 6));
       if (line > 0 && !cursor.skipsSpace)
         cursor = { open: endLine(cursor), text: ' '.repeat(indent), blanks: [] };
       const part = cursor.skipsSpace ? whole.trimStart() : whole;
       if (part === '' || cursor.text.length > MAX_LINE_LENGTH) continue;
       const source = cursor.source ?? (part.trim() === '' ? undefined : sourceOf(line));
-      cursor = { ...cursor, text: cursor.text + part, source, skipsSpace: false };
+      cursor = { ...cursor, text: cursor.text + part.slice(0, MAX_LINE_LENGTH), source, skipsSpace: false };
     }
     return cursor;
   };
@@ -150,6 +155,12 @@ export function templateKeys(flow: Flow, template: string, output: Output): Temp
   return documents;
 }
 
+/** A key as YAML reads it: without its quotes, and `y` or `off` as a boolean. */
+export function readKey(written: string): string {
+  if (/^(y|yes|on)$/i.test(written)) return 'true';
+  return /^(n|no|off)$/i.test(written) ? 'false' : written.replace(/^["']|["']$/g, '');
+}
+
 function newKey(source: Source, rest = ''): TemplateKey {
   return { source, rest, blanks: [], children: new Map() };
 }
@@ -181,11 +192,7 @@ function addLine({ open: before, text, blanks }: Cursor, source: Source): Open {
 
   const [whole, name] = KEY.exec(content) ?? [];
   if (whole !== undefined && name !== undefined) {
-    add(
-      name.includes(BLANK) ? ANY_KEY : name.replace(/^["']|["']$/g, ''),
-      columnOf(),
-      content.slice(whole.length).trim(),
-    );
+    add(name.includes(BLANK) ? ANY_KEY : readKey(name), columnOf(), content.slice(whole.length).trim());
     open.key.blanks.push(...blanks);
   } else if (open !== before) {
     open.key.rest = content;

@@ -42,7 +42,7 @@ const ACTION_START = /\{\{(-\s)?\s*(\/\*)?/g;
 const MAX_NESTING = 200;
 
 /** Gives a template's texts, trimmed as its actions ask, and the tokens of those actions. */
-function* scan(source: string): Generator<[part: string | string[], line: number]> {
+function* scan(source: string, onToken: () => void): Generator<[part: string | string[], line: number]> {
   let line = 1;
   let lineEnd = source.indexOf('\n');
   const lineAt = (offset: number): number => {
@@ -70,6 +70,7 @@ function* scan(source: string): Generator<[part: string | string[], line: number
       const token = TOKEN.exec(source)?.[1];
       if (token === undefined) throw new TemplateSyntaxError();
       at = TOKEN.lastIndex;
+      onToken();
       trimsStart = token === '-}}';
       if (trimsStart || token === '}}') break;
       tokens.push(token);
@@ -94,7 +95,11 @@ function parsePipeline(tokens: string[], depth = 0): Pipeline {
       command = [];
     } else if (token === '(') {
       const inner = parsePipeline(tokens, depth + 1);
-      command.push({ type: 'group', pipeline: inner, fields: tokens.pop()?.split('.').slice(1) ?? [] });
+      command.push({
+        type: 'group',
+        pipeline: inner,
+        fields: tokens.pop()?.split('.', MAX_NESTING).slice(1) ?? [],
+      });
     } else if (token !== ',') {
       command.push(parseTerm(token));
     }
@@ -110,7 +115,7 @@ function parseTerm(token: string): Term {
     return { type: 'text', text };
   }
   if (!/^[.$]/.test(token)) return { type: 'word', name: token };
-  const [variable, ...fields] = token.split('.');
+  const [variable, ...fields] = token.split('.', MAX_NESTING);
   return { type: 'field', variable: variable || '.', fields: fields.filter(Boolean) };
 }
 
@@ -119,12 +124,13 @@ export function parseTemplate(
   template: string,
   source: string,
   defines: Map<string, Statement[]>,
+  onToken: () => void,
 ): Statement[] {
   const root: Statement[] = [];
   const open: { outer: Statement[]; action?: Action }[] = [];
   let current = root;
 
-  for (const [tokens, line] of scan(source)) {
+  for (const [tokens, line] of scan(source, onToken)) {
     if (typeof tokens === 'string') {
       current.push({ keyword: 'text', template, line, text: tokens });
       continue;

@@ -3,7 +3,7 @@ import type { Json } from '../manifest/json.js';
 import type { Path } from '../manifest/path.js';
 import { ANY_KEY, is, type Files, type Meanings } from './meaning.js';
 import { textOf, type Chart } from './release.js';
-import { partsOf, type Flow } from './value-flow.js';
+import type { Flow } from './value-flow.js';
 import { nodesOf, pathOf } from './value-tree.js';
 
 const DOCUMENTATION = /(^|\/)(README|UPGRAD|CHANGELOG)[^/]*$/;
@@ -22,7 +22,7 @@ export function tplSources(flow: Flow, values: readonly (Json | undefined)[]): (
       const { value: text } = node;
       return typeof text === 'string' && text.includes('{{') ? [{ path: pathOf(node), text }] : [];
     });
-    flow.spend(strings.length >> 2);
+    flow.spend(strings.length);
     return strings
       .filter(({ path }) =>
         pattern.every((key, at) => key === path[at] || (key === ANY_KEY && at < path.length)),
@@ -47,10 +47,11 @@ export function tplSources(flow: Flow, values: readonly (Json | undefined)[]): (
   return (meanings) => {
     const reached = flow.reach(meanings, (meaning) => {
       if (is('usage')(meaning)) return [...meaning.merged, ...[...meaning.entries.values()].flat()];
-      return is('context')(meaning) ? [] : partsOf(meaning);
+      return is('context')(meaning) ? [] : flow.partsOf(meaning);
     });
     return new Set(
       [...reached].flatMap((meaning) => {
+        flow.spend(typeof meaning === 'string' ? meaning.length >> 8 : 0);
         if (typeof meaning === 'string') return meaning.includes('{{') ? [meaning] : [];
         if (meaning.type === 'usage') return inValues(meaning.path);
         return meaning.type === 'files' ? inFiles(meaning) : [];

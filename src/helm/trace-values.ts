@@ -19,10 +19,11 @@ import { runTemplate, type Runtime } from './run-template.js';
 import { applyFunction } from './template-functions.js';
 import { parseTemplate, TemplateSyntaxError, type Statement } from './template-syntax.js';
 import { readsValues, tplSources } from './tpl-sources.js';
-import { Flow, partsOf } from './value-flow.js';
+import { Flow } from './value-flow.js';
 
 /** In base64. */
 const MAX_TEMPLATE_BYTES = 8 * MIB;
+const STEPS_PER_TOKEN = 6;
 const MAX_RECURSION = 2;
 
 export interface Traced {
@@ -77,8 +78,7 @@ class Trace {
         })),
       )
       .sort((a, b) => inHelmsOrder(a.name, b.name));
-    for (const { name, data } of files)
-      this.#defines.set(name, parseTemplate(name, textOf(data), this.#defines));
+    for (const { name, data } of files) this.#defines.set(name, this.#parse(name, textOf(data)));
 
     const outputs = new Map<string, Output>();
     for (const { name, node } of files) {
@@ -179,13 +179,15 @@ class Trace {
     const flow = this.#flow;
     this.#lacksTemplates = true;
     flow.use(context, 'handedOn', true);
-    const given = [...flow.reach(context, (meaning) => (is('collection')(meaning) ? partsOf(meaning) : []))];
+    const given = [
+      ...flow.reach(context, (meaning) => (is('collection')(meaning) ? flow.partsOf(meaning) : [])),
+    ];
     const tops = flow.select(given.filter(is('context')), 'Values').filter(is('usage'));
     for (const top of tops) {
       top.handedOn = true;
       // A library's helper may be told the path of a value: `"providedValues" (list "auth.password")`.
       for (const path of given
-        .filter((meaning) => typeof meaning === 'string')
+        .flatMap((text) => flow.literalsOf([text]) ?? [])
         .map((text) => text.split('.'))) {
         if (valueAt(this.#defaults, ...top.path, ...path) !== undefined) path.reduce(childOf, top);
       }
@@ -193,12 +195,16 @@ class Trace {
     return [{ type: 'derived', from: context }];
   }
 
+  #parse(name: string, source: string): Statement[] {
+    return parseTemplate(name, source, this.#defines, () => this.#flow.spend(STEPS_PER_TOKEN));
+  }
+
   // A dashboard or an alert rule has braces too. Keep what can be read of it.
   #parseText(text: string): Statement[][] {
     const attempt = (source: string): Statement[] | undefined => {
       this.#flow.spend(1 + (source.length >> 4));
       try {
-        return parseTemplate('', source, this.#defines);
+        return this.#parse('', source);
       } catch (error) {
         if (!(error instanceof TemplateSyntaxError)) throw error;
         this.#flow.spend(100);

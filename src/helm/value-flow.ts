@@ -4,14 +4,16 @@ import {
   childOf,
   isContainer,
   union,
-  type Collection,
   type Meaning,
   type Meanings,
+  type Output,
   type Piece,
-  type Usage,
 } from './meaning.js';
 
-const MAX_STEPS = 3_000_000;
+/** Whatever makes an object costs several steps, so that they bound the memory as well as the time. */
+const MAX_STEPS = 2_000_000;
+const STEPS_PER_VALUE = 20;
+const HELMS_KEYS = ['Values', 'Subcharts'];
 const MAX_LITERALS = 64;
 const MAX_LITERAL_LENGTH = 300;
 const MAX_LITERAL_DEPTH = 24;
@@ -21,9 +23,11 @@ export class Flow {
   /** Rises whenever a template changes a map, after which an earlier result may be out of date. */
   changes = 0;
   #steps = 0;
+  /** What is used whole stays so, with all that is later read from it or put in it, and is not searched again. */
+  readonly #used = new Set<Meaning>();
 
   get isStrained(): boolean {
-    return this.#steps > MAX_STEPS / 20;
+    return this.#steps > MAX_STEPS / 10;
   }
 
   spend(steps: number): void {
@@ -42,11 +46,21 @@ export class Flow {
       const { entries } = meaning;
       if (meaning.type === 'usage') {
         if (meaning.path.length > MAX_DEPTH) throw new LimitError();
-        found.push([childOf(meaning, /^\d+$/.test(key) ? ANY_KEY : key)]);
+        const name = /^\d+$/.test(key) ? ANY_KEY : key;
+        if (!meaning.children.has(name)) {
+          this.spend(STEPS_PER_VALUE + meaning.path.length);
+          if (this.#used.has(meaning)) this.use([childOf(meaning, name)]);
+        }
+        found.push([childOf(meaning, name)]);
       }
       for (const name of key === ANY_KEY ? entries.keys() : [key, ANY_KEY]) {
         const entry = entries.get(name);
-        if (entry === undefined) continue;
+        // No template looks for `.Values` under a computed key. A helper that seems to was meant for another argument.
+        if (
+          entry === undefined ||
+          (key === ANY_KEY && meaning.type === 'context' && HELMS_KEYS.includes(name))
+        )
+          continue;
         this.spend(entry.length + 1);
         found.push(entry);
       }
@@ -68,16 +82,18 @@ export class Flow {
   set(targets: Meanings, key: Meanings, value: Meanings): void {
     for (const target of targets.filter(isContainer)) {
       for (const name of this.literalsOf(key) ?? [ANY_KEY]) {
-        target.entries.set(name, this.#add(target.entries.get(name) ?? [], value));
+        target.entries.set(name, this.#add(target, target.entries.get(name) ?? [], value));
       }
     }
   }
 
   merge(targets: Meanings, sources: Meanings): void {
-    for (const target of targets.filter(isContainer)) target.merged = this.#add(target.merged, sources);
+    for (const target of targets.filter(isContainer))
+      target.merged = this.#add(target, target.merged, sources);
   }
 
-  #add(earlier: Meanings, added: Meanings): Meanings {
+  #add(target: Meaning, earlier: Meanings, added: Meanings): Meanings {
+    if (this.#used.has(target)) this.use(added);
     this.spend(earlier.length + added.length);
     const all = union([earlier, added]);
     if (all.length > earlier.length) this.changes++;
@@ -90,12 +106,15 @@ export class Flow {
       // What a result was derived from is used up already.
       typeof meaning === 'string' ||
       meaning.type === 'derived' ||
+      this.#used.has(meaning) ||
       (sparesContext && meaning.type === 'context')
         ? []
-        : partsOf(meaning),
+        : this.partsOf(meaning),
     );
     for (const meaning of reached) {
-      if (typeof meaning !== 'string' && meaning.type === 'usage') meaning[use] = true;
+      if (typeof meaning === 'string' || meaning.type === 'derived') continue;
+      if (meaning.type === 'usage') meaning[use] = true;
+      if (use === 'whole' && !sparesContext) this.#used.add(meaning);
     }
   }
 
@@ -113,7 +132,7 @@ export class Flow {
   literalsOf(meanings: Meanings, depth = 0): string[] | undefined {
     if (meanings.length === 0 || depth > MAX_LITERAL_DEPTH) return undefined;
     return this.#anyOf(meanings, (meaning) => {
-      if (typeof meaning === 'string') return [meaning];
+      if (typeof meaning === 'string') return meaning.length > MAX_LITERAL_LENGTH ? undefined : [meaning];
       if (meaning.type !== 'output' || meaning.indent > 0) return undefined;
       const texts = this.#textsOf(meaning.pieces, depth + 1);
       return meaning.isTrimmed ? texts?.map((text) => text.trim()) : texts;
@@ -152,29 +171,27 @@ export class Flow {
     }
     return [...all];
   }
-}
 
-/** What a meaning holds, or was made from. */
-export function partsOf(meaning: Meaning): Meanings {
-  if (typeof meaning === 'string' || meaning.type === 'files') return [];
-  if (meaning.type === 'derived') return meaning.from;
-  if (meaning.type === 'output') {
-    return piecesIn(meaning.pieces).flatMap((piece) => (piece.keyword === 'print' ? piece.meanings : []));
+  /** What a meaning holds, or was made from. */
+  partsOf(meaning: Meaning): Meanings {
+    if (typeof meaning === 'string' || meaning.type === 'files') return [];
+    if (meaning.type === 'derived') return meaning.from;
+    if (meaning.type === 'output') {
+      return this.piecesIn(meaning).flatMap((piece) => (piece.keyword === 'print' ? piece.meanings : []));
+    }
+    this.spend(meaning.entries.size);
+    const children = meaning.type === 'usage' ? meaning.children.values() : [];
+    return [...children, ...meaning.merged, ...[...meaning.entries.values()].flat()];
   }
-  return contentsOf(meaning);
-}
 
-function contentsOf(container: Usage | Collection): Meanings {
-  const children = container.type === 'usage' ? container.children.values() : [];
-  return [...children, ...container.merged, ...[...container.entries.values()].flat()];
-}
-
-/** The pieces of every branch. */
-export function piecesIn(pieces: readonly Piece[]): Piece[] {
-  const all = [...pieces];
-  for (const piece of all) {
-    if (piece.keyword !== 'choice') continue;
-    for (const branch of piece.branches) for (const inner of branch) all.push(inner);
+  /** The pieces of every branch. */
+  piecesIn({ pieces }: Output): Piece[] {
+    const all = [...pieces];
+    for (const piece of all) {
+      if (piece.keyword !== 'choice') continue;
+      for (const branch of piece.branches) for (const inner of branch) all.push(inner);
+    }
+    this.spend(all.length >> 2);
+    return all;
   }
-  return all;
 }

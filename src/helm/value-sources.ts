@@ -4,7 +4,7 @@ import { isObject, valueAt, type Json, type JsonObject } from '../manifest/json.
 import type { Path } from '../manifest/path.js';
 import { garbleIn } from './garble.js';
 import { ANY_KEY, is, type Meanings, type Usage } from './meaning.js';
-import { partsOf, type Flow } from './value-flow.js';
+import type { Flow } from './value-flow.js';
 import { childrenOf, nodesOf, overlay, pathOf, type ValueNode } from './value-tree.js';
 
 export interface ValueSource {
@@ -58,7 +58,7 @@ export function valueSources(flow: Flow, config: JsonObject, defaults: Json): Va
     [
       ...flow.reach(meanings, (meaning) => {
         if (is('usage')(meaning)) return meaning.merged;
-        return is('context')(meaning) ? [] : partsOf(meaning);
+        return is('context')(meaning) ? [] : flow.partsOf(meaning);
       }),
     ].filter(is('usage'));
 

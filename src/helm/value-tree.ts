@@ -2,6 +2,9 @@ import { isObject, type Json } from '../manifest/json.js';
 import { MAX_DEPTH } from '../manifest/limits.js';
 import type { Path } from '../manifest/path.js';
 import type { ChartNode } from './chart-tree.js';
+import type { Release } from './release.js';
+
+const MAX_VALUES = 100_000;
 
 /** A value, and the way to it. */
 export interface ValueNode {
@@ -21,8 +24,19 @@ export function childrenOf(parent: ValueNode): ValueNode[] {
 export function nodesOf(value: Json | undefined): ValueNode[] {
   const levels: ValueNode[][] = [];
   let level: ValueNode[] = [{ value: value ?? null }];
-  for (; level.length > 0 && levels.length < MAX_DEPTH; level = level.flatMap(childrenOf)) levels.push(level);
+  for (; level.length > 0 && levels.length <= MAX_DEPTH; level = level.flatMap(childrenOf))
+    levels.push(level);
   return levels.flat();
+}
+
+/** Whether the values and the defaults are too many or too deep to follow. A deep value counts for more. */
+export function hasTooManyValues({ config }: Release, charts: readonly ChartNode[]): boolean {
+  let weight = 0;
+  const exceeds = (value: Json | undefined, depth: number): boolean =>
+    (weight += 1 + depth / 8) > MAX_VALUES ||
+    depth > MAX_DEPTH ||
+    (typeof value === 'object' && Object.values(value ?? {}).some((child) => exceeds(child, depth + 1)));
+  return [config, ...charts.map(({ chart }) => chart?.values)].some((values) => exceeds(values, 0));
 }
 
 export function pathOf(node: ValueNode): Path {

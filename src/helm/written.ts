@@ -3,16 +3,16 @@ import { valueAt, type JsonObject } from '../manifest/json.js';
 import { LimitError } from '../manifest/limits.js';
 import type { Manifest, Written } from '../manifest/manifest.js';
 import type { Path } from '../manifest/path.js';
-import { chartsOf } from './chart-tree.js';
+import { chartsOf, type ChartNode } from './chart-tree.js';
 import { gives, keysIn, routesTo, type Routes } from './key-routes.js';
 import { is, type Output } from './meaning.js';
-import type { Release } from './release.js';
+import { textOf, type Release } from './release.js';
 import { templateKeys, type Blank } from './template-keys.js';
 import type { Source } from './template-syntax.js';
 import { traceValues } from './trace-values.js';
-import { Flow, partsOf, piecesIn } from './value-flow.js';
+import { Flow } from './value-flow.js';
 import { bestOf, valueSources, type ValueSource, type ValueSources } from './value-sources.js';
-import { defaultsOf, nodesOf } from './value-tree.js';
+import { defaultsOf, hasTooManyValues, nodesOf } from './value-tree.js';
 
 /** With `isKey` the fault is in the key, so that it matters not where its value came from. */
 export type WhereWritten = (manifest: Manifest, path: Path, isKey?: boolean) => Written | undefined;
@@ -49,6 +49,7 @@ function toWritten({ source, value }: Found, { place }: Manifest): Written | und
 
 function searcher(release: Release): (manifest: Manifest, path: Path, isKey: boolean) => Found {
   const charts = chartsOf(release);
+  if (hasTooManyValues(release, charts)) return () => ({});
   const [config, defaults] = [release.config ?? {}, defaultsOf(charts)];
   const outputs = traceValues(charts, config, defaults)?.outputs;
   const flow = new Flow();
@@ -57,7 +58,9 @@ function searcher(release: Release): (manifest: Manifest, path: Path, isKey: boo
     const output = outputs?.get(template);
     return output === undefined ? [] : templateKeys(flow, template, output);
   });
-  const linesOf = cached((template: string) => keyLines(flow, outputs?.get(template)));
+  const linesOf = cached((template: string) =>
+    keyLines(flow, outputs?.get(template) ?? asText(charts, template)),
+  );
   const keyCountsOf = cached(({ object }: Manifest) => {
     const counts = new Map<unknown, number>();
     for (const { step } of nodesOf(object)) counts.set(step, (counts.get(step) ?? 0) + 1);
@@ -138,15 +141,25 @@ function onlyOf(sources: readonly Source[]): Source | undefined {
     : undefined;
 }
 
-/** The lines on which each key stands, in a template and in those that it includes, however they are put together. */
-function keyLines(flow: Flow, output: Output | undefined): Map<string, Source[]> {
-  const lines = new Map<string, Source[]>();
-  const reached = flow.reach(output ? [output] : [], (meaning) =>
-    is('context')(meaning) ? [] : partsOf(meaning),
+/** A template that could not be followed can still be searched. */
+function asText(charts: readonly ChartNode[], template: string): Output {
+  const files = charts.flatMap(
+    ({ chart, folder }) => chart?.templates?.filter(({ name }) => `${folder}/${name}` === template) ?? [],
   );
-  const pieces = new Set([...reached].filter(is('output')).flatMap((inner) => piecesIn(inner.pieces)));
+  const pieces = files.map(
+    ({ data }) => ({ keyword: 'text', template, line: 1, text: textOf(data) }) as const,
+  );
+  return { type: 'output', pieces, indent: 0 };
+}
+
+/** The lines on which each key stands, in a template and in those that it includes, however they are put together. */
+function keyLines(flow: Flow, output: Output): Map<string, Source[]> {
+  const lines = new Map<string, Source[]>();
+  const reached = flow.reach([output], (meaning) => (is('context')(meaning) ? [] : flow.partsOf(meaning)));
+  const pieces = new Set([...reached].filter(is('output')).flatMap((inner) => flow.piecesIn(inner)));
   for (const piece of pieces) {
     if (piece.keyword !== 'text') continue;
+    flow.spend(piece.text.length >> 2);
     for (const [at, text] of piece.text.split('\n').entries()) {
       for (const key of keysIn(text)) {
         if (!lines.has(key)) lines.set(key, []);

@@ -24,7 +24,7 @@ export const garbledValue: Rule = {
   onManifest: (report, { manifest, origin }) => reportGarble(report, manifest, origin),
 };
 
-export function reportGarble(report: Report, manifest: Manifest, origin: Origin): void {
+function reportGarble(report: Report, manifest: Manifest, origin: Origin): void {
   // The object itself holds what others wrote too, and a CRD's descriptions speak of Go.
   if (origin.type === 'object' || (origin.type === 'annotation' && origin.byHelm) || isCrd(manifest)) return;
   for (const key of manifest.booleanKeys ?? []) {

@@ -43,6 +43,14 @@ t.test('a key of the template has its line, told from its namesakes by its place
   }
 });
 
+t.test('a key that YAML turns into a boolean has its line too', async (t) => {
+  const find = finder('  on: 1\n  grid: { y: 1, "n": 2 }', { true: 1, grid: { true: 1, n: 2 } });
+  t.strictSame(
+    [['true'], ['grid', 'true'], ['grid', 'n']].map((path) => find(path).templateLine),
+    [4, 5, 5],
+  );
+});
+
 t.test('of two branches, the one that gives the value counts, and else neither', async (t) => {
   const template = (a, b) => `{{- if .Values.x }}\n  mode: ${a}\n{{- else }}\n  mode: ${b}\n{{- end }}`;
   t.strictSame(finder(template('a', 'b'), { mode: 'b' })(['mode']), { templateLine: 7 });
@@ -136,6 +144,10 @@ t.test("in a subchart of a record, only the user's section can be searched", asy
   t.strictSame(find(['resources', 'limit'], true), { valuesPath: ['cache', 'resources', 'limit'] });
   t.strictSame(find(['replicas']), { valuesPath: ['cache', 'size'] });
   t.strictSame([find(['port']), find(['other'])], [undefined, undefined]);
+});
+
+t.test('a template that cannot be followed is searched as text', async (t) => {
+  t.strictSame(finder('  a: {{ "unclosed }}\n  prot: 1', { prot: 1 })(['prot'], true), { templateLine: 5 });
 });
 
 t.test('a key that stands once is found in a template of any shape', async (t) => {

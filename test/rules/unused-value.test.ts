@@ -246,3 +246,29 @@ t.test('a chart that cannot be followed is passed over, and says so', async (t) 
     t.strictSame(await unusedIn(template, { gone: 1 }), ['passed over '], template.slice(0, 30));
   }
 });
+
+t.test('a piece that --set split off a value is hidden, and an ordinary typo is named', async (t) => {
+  const hidden =
+    '(hidden); the key is hidden, since it may be a piece of a value; in --set, put a backslash before a comma';
+  const linesFor = (config, template = '') => unusedIn(`{{ .Values.password }}${template}`, config);
+  const pieces = [
+    { secretTail: '=' },
+    { secretTail: '' },
+    { tail: 'end' },
+    { tail: { end: 7 } },
+    { x9Qk2Lm: 'a' },
+  ];
+  for (const piece of pieces) {
+    t.strictSame(await linesFor({ password: 'abc', ...piece }), [hidden], JSON.stringify(piece));
+  }
+  t.strictSame(await linesFor({ password: 'abc', tail: '=' }, '{{ include "lib.name" . }}'), [
+    'passed over ',
+  ]);
+  t.strictSame(await linesFor({ password: 'abc', lable: 'a', logLevel: 'b', k8sCache: 'c', debug: true }), [
+    'lable; did you mean "label"?',
+    'logLevel',
+    'k8sCache',
+    'debug',
+  ]);
+  t.strictSame(await linesFor({ region: 'eu' }), ['region']);
+});

@@ -4,21 +4,25 @@ import { MAX_DEPTH } from '../../manifest/limits.js';
 import type { Path } from '../../manifest/path.js';
 
 /** Why a key that no template reads by name may count all the same. */
-export type Doubt =
-  /** Its map is printed, ranged over or indexed by a computed key. */
-  | 'taken-whole'
-  /** Its map is given to a template that is not at hand. */
-  | 'handed-on'
-  /** All the values are. */
-  | 'library'
-  | 'subchart';
+export interface Leeway {
+  cause:
+    /** Its map is printed, ranged over or indexed by a computed key. */
+    | 'taken-whole'
+    /** Its map is given to a template that is not at hand. */
+    | 'handed-on'
+    /** All the values are. */
+    | 'library'
+    | 'subchart';
+  /** How many steps of the key's path lead to that map. */
+  depth: number;
+}
 
 export interface UnreadKey {
   path: Path;
   value: Json;
   /** How the templates use the map that holds it. */
   around: readonly Usage[];
-  doubt: Doubt | undefined;
+  leeway: Leeway | undefined;
 }
 
 /** The keys that no template reads by name, and how many others there are. Below a key in doubt, the search goes on. */
@@ -29,43 +33,47 @@ export function unreadKeys(
 ): { unread: UnreadKey[]; read: number } {
   const found = { unread: [] as UnreadKey[], read: 0 };
   const sections = new Set(unseen);
+  const globalCause = sections.size > 0 ? 'subchart' : top.handedOn ? 'handed-on' : undefined;
+  const isGlobal = (path: Path): boolean => path.length === 1 && path[0] === 'global';
 
-  const doubtOn = (usages: readonly Usage[], path: Path, outer: Doubt | undefined): Doubt | undefined => {
-    if (outer !== undefined && outer !== 'library') return outer;
+  const causeAt = (path: Path, usages: readonly Usage[]): Leeway['cause'] | undefined => {
     if (usages.some((usage) => sections.has(usage))) return 'subchart';
-    const isGlobal = path.length === 1 && path[0] === 'global';
-    if (isGlobal && sections.size > 0) return 'subchart';
     if (usages.some(({ whole }) => whole)) return 'taken-whole';
     if (usages.some(({ handedOn }) => handedOn)) return path.length === 0 ? 'library' : 'handed-on';
-    if (isGlobal && outer === 'library') return 'handed-on';
+    if (isGlobal(path)) return globalCause;
     // With no key of it read, a template only asks whether it is empty.
-    const isOnlyTested = usages.every(({ children }) => children.size === 0);
-    return isOnlyTested && path.length > 0 && path.at(-1) !== 'global' ? 'taken-whole' : outer;
+    return path.length > 0 && usages.every(({ children }) => children.size === 0) ? 'taken-whole' : undefined;
   };
+  /** The outermost cause stands, but a library's may give way to a closer one. */
+  const within = (
+    outer: Leeway | undefined,
+    cause: Leeway['cause'] | undefined,
+    depth: number,
+  ): Leeway | undefined =>
+    cause === undefined || (outer !== undefined && outer.cause !== 'library') ? outer : { cause, depth };
 
-  const visit = (value: Json | undefined, path: Path, around: readonly Usage[], outer?: Doubt): void => {
+  const visit = (value: Json, path: Path, around: readonly Usage[], outer?: Leeway): void => {
     if (typeof value !== 'object' || value === null || path.length > MAX_DEPTH) return;
-    const doubt = doubtOn(around, path, outer);
+    const leeway = within(outer, causeAt(path, around), path.length);
     const below = (key: string): Usage[] => around.flatMap(({ children }) => children.get(key) ?? []);
     const anyKey = below(ANY_KEY);
     if (Array.isArray(value)) {
       if (anyKey.length > 0)
-        for (const [index, item] of value.entries()) visit(item, [...path, index], anyKey, doubt);
+        for (const [index, item] of value.entries()) visit(item, [...path, index], anyKey, leeway);
       return;
     }
     for (const [key, child = null] of Object.entries(value)) {
       const named = key === ANY_KEY ? [] : below(key);
       const at = [...path, key];
-      if (named.length > 0) {
+      if (named.length > 0 || (isGlobal(at) && globalCause !== undefined)) {
         found.read++;
-        visit(child, at, [...named, ...anyKey], doubt);
+        visit(child, at, [...named, ...anyKey], leeway);
         continue;
       }
       const mayCount = around.some(({ ranged }) => ranged) || anyKey.some((usage) => suits(child, usage));
-      const isGlobal = key === 'global' && path.length === 0 && (sections.size > 0 || doubt === 'library');
-      const own = mayCount && (doubt ?? 'library') === 'library' ? 'taken-whole' : doubt;
-      if (!isGlobal) found.unread.push({ path: at, value: child, around, doubt: own });
-      if (isGlobal || (own !== undefined && own !== 'library')) visit(child, at, anyKey, doubt);
+      const own = within(leeway, mayCount ? 'taken-whole' : undefined, path.length);
+      found.unread.push({ path: at, value: child, around, leeway: own });
+      if (own !== undefined && own.cause !== 'library') visit(child, at, anyKey, leeway);
     }
   };
   visit(values, [], [top]);

@@ -19,6 +19,8 @@ const SYNONYMS = [
   ['enabled', 'create'],
 ];
 const MAX_HOMES = 200;
+const MAX_DOTTED_KEYS = 12;
+const MAX_INNER_KEYS = 50;
 
 export function nearestValueName(key: string, names: ReadonlySet<string>): NearName | undefined {
   const near = nearestName(key, names);
@@ -31,11 +33,11 @@ export function nearestValueName(key: string, names: ReadonlySet<string>): NearN
 /** The values that a chart is known to have: those that its templates read, and its unseen subcharts' defaults. */
 export interface KnownValues {
   /** `web.replicas: 3` is one key, where `--set` would have made two. */
-  nested: (path: Path) => Hint | undefined;
+  isDotted: (path: Path) => boolean;
   moved: (path: Path, value: Json) => Hint | undefined;
 }
 
-export function knownValues(top: Usage, defaults: Json, unseen: readonly Path[]): KnownValues {
+export function knownValues(top: Usage, defaults: Json, unseen: readonly Usage[]): KnownValues {
   const usageAt = (path: Path): Usage | undefined =>
     path.reduce<Usage | undefined>(
       (at, step) => at?.children.get(typeof step === 'number' ? ANY_KEY : step),
@@ -49,7 +51,7 @@ export function knownValues(top: Usage, defaults: Json, unseen: readonly Path[])
     const usages = [top];
     for (const { children } of usages)
       for (const [key, child] of children) if (key !== ANY_KEY) usages.push(child);
-    const declared = unseen.flatMap((section) =>
+    const declared = unseen.flatMap(({ path: section }) =>
       nodesOf(valueAt(defaults, ...section)).map((node) => [...section, ...pathOf(node)]),
     );
     const found: NonNullable<typeof homes> = new Map();
@@ -61,16 +63,16 @@ export function knownValues(top: Usage, defaults: Json, unseen: readonly Path[])
   };
 
   return {
-    nested(path) {
-      const keys = String(path.at(-1)).split('.');
+    isDotted(path) {
+      const keys = String(path.at(-1)).split('.', MAX_DOTTED_KEYS);
       const parent = path.slice(0, -1);
-      if (keys.length < 2 || keys.includes('')) return undefined;
-      const opens = (_: string, at: number): boolean =>
+      if (keys.length < 2 || keys.includes('')) return false;
+      const isOpenAt = (_: string, at: number): boolean =>
         usageAt([...parent, ...keys.slice(0, at + 1)])?.whole === true;
-      return isKnown([...parent, ...keys]) || keys.slice(0, 8).some(opens) ? { type: 'nest' } : undefined;
+      return isKnown([...parent, ...keys]) || keys.some(isOpenAt);
     },
     moved(path, value) {
-      const inner = isObject(value) ? Object.keys(value) : [];
+      const inner = isObject(value) ? Object.keys(value).slice(0, MAX_INNER_KEYS) : [];
       // Values written for an umbrella chart, and given to the chart itself.
       if (inner.length > 0 && inner.every((key) => key !== 'enabled' && usageAt(path.with(-1, key)))) {
         return { type: 'unwrap' };

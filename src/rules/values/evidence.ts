@@ -1,0 +1,77 @@
+// What a release shows of its values, beside what its templates read.
+import { isDeepStrictEqual } from 'node:util';
+import type { ChartNode } from '../../helm/chart-tree.js';
+import { ANY_KEY, newUsage, type Usage } from '../../helm/meaning.js';
+import { wordsRendered } from '../../helm/release-words.js';
+import type { Release } from '../../helm/release.js';
+import { traceValues } from '../../helm/trace-values.js';
+import { defaultsOf } from '../../helm/value-tree.js';
+import { isObject, valueAt, type Json } from '../../manifest/json.js';
+import type { Hint } from '../hints/hint.js';
+import type { NearName } from '../hints/nearest-name.js';
+import { markSubcharts } from './subchart-sections.js';
+import type { UnreadKey } from './unread-keys.js';
+import { knownValues, nearestValueName } from './value-hints.js';
+
+const MAX_COMPARISONS = 500_000;
+
+export interface Evidence {
+  release: Release;
+  defaults: Json;
+  /** How the templates use the values. If they could not be followed, as if they took them whole. */
+  top: Usage;
+  isFollowed: boolean;
+  /** The sections of the subcharts that are not at hand. */
+  unseen: readonly Usage[];
+  isRendered: (text: string) => boolean;
+  isDeclared: (key: UnreadKey) => boolean;
+  /** `--reuse-values` copies the user's values into the defaults, so on an upgrade an equal default proves nothing. */
+  isSurelyDeclared: (key: UnreadKey) => boolean;
+  isDotted: (key: UnreadKey) => boolean;
+  nearTo: (key: UnreadKey) => NearName | undefined;
+  hintFor: (key: UnreadKey) => Hint | undefined;
+}
+
+export function evidenceOf(release: Release, charts: readonly ChartNode[]): Evidence {
+  const defaults = defaultsOf(charts);
+  const hasTemplates = charts.length > 1 || (release.chart?.templates ?? []).length > 0;
+  const traced = hasTemplates ? traceValues(charts, release.config ?? {}, defaults) : undefined;
+  const top = traced?.values ?? { ...newUsage([]), whole: true };
+  const unseen = markSubcharts(charts, top);
+  const known = knownValues(top, defaults, unseen);
+  const isUpgrade = release.info.status === 'pending-upgrade' || Number(valueAt(release, 'version')) > 1;
+  const defaultOf = ({ path }: UnreadKey): Json | undefined => valueAt(defaults, ...path);
+
+  let comparisons = 0;
+  const nearTo = ({ path, around, leeway }: UnreadKey): NearName | undefined => {
+    if (comparisons > MAX_COMPARISONS) return undefined;
+    const read = around.flatMap(({ children }) => [...children.keys()]).filter((name) => name !== ANY_KEY);
+    const [declared, given] = [defaults, release.config].map((values) =>
+      valueAt(values, ...path.slice(0, -1)),
+    );
+    const names = leeway === undefined || !isObject(declared) ? read : [...read, ...Object.keys(declared)];
+    comparisons += names.length;
+    // Two keys that are given side by side are meant as two, unless it is sure that one has no use.
+    const free = names.filter((name) => leeway === undefined || valueAt(given, name) === undefined);
+    return nearestValueName(String(path.at(-1)), new Set(free));
+  };
+
+  return {
+    release,
+    defaults,
+    top,
+    isFollowed: traced !== undefined,
+    unseen,
+    isRendered: wordsRendered(release),
+    isDeclared: (key) => defaultOf(key) !== undefined,
+    isSurelyDeclared: (key) =>
+      defaultOf(key) !== undefined && !(isUpgrade && isDeepStrictEqual(defaultOf(key), key.value)),
+    isDotted: ({ path }) => known.isDotted(path),
+    nearTo,
+    hintFor(key) {
+      if (known.isDotted(key.path)) return { type: 'nest' };
+      const near = nearTo(key);
+      return near === undefined ? known.moved(key.path, key.value) : { type: 'rename', to: near.name };
+    },
+  };
+}
