@@ -35,7 +35,7 @@ export const BAD_RECORDS: Record<string, [Make, string]> = {
     'YAML aliases expand past the limit',
   ],
   '50,000 findings': [
-    withManifest(() => `${head}spec:\n${times(50_000, (n) => `  field${n}: 1\n`)}`),
+    withManifest(() => `${head}spec:\n  ports: [{port: 80}]\n${times(50_000, (n) => `  field${n}: 1\n`)}`),
     'at least 1000 errors, nothing was applied',
   ],
   'ten million empty maps in the values': [

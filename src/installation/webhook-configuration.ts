@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { arrayAt, stringAt, valueAt, type JsonObject } from '../manifest/json.js';
-import { losesFieldsAfterAdmission } from '../schema/after-admission.js';
-import type { CrdCache, LiveCrd } from '../cluster/crds.js';
+import type { CrdCache } from '../cluster/crds.js';
 import { watchNamed, type Connection, type Watch } from '../client/watch.js';
 
 const PATH = '/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations';
@@ -52,13 +51,10 @@ export class WebhookConfiguration {
 
 /** Gives the rules that send fieldgate just the kinds that can lose a field after admission. */
 export function objectRulesOf(crds: CrdCache): () => JsonObject[] {
-  const loses = new WeakMap<LiveCrd, boolean>();
   return () => {
     const plurals = new Map<string, string[]>();
-    for (const crd of crds.all()) {
-      if (!loses.has(crd)) loses.set(crd, losesFieldsAfterAdmission(crd.definition));
-      const { group, plural } = crd.definition;
-      if (loses.get(crd)) plurals.set(group, [...(plurals.get(group) ?? []), plural]);
+    for (const { group, plural, losesFields } of crds.all()) {
+      if (losesFields) plurals.set(group, [...(plurals.get(group) ?? []), plural]);
     }
     return [...plurals.keys()].sort().map((group) => ({
       apiGroups: [group],

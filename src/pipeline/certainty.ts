@@ -1,6 +1,7 @@
 import { formatPath } from '../manifest/path.js';
 import { installerOf, isValidated, operationOf } from '../rules/origin.js';
 import type { Kind } from '../schema/kind.js';
+import { newerWithApi, newerWithField } from '../schema/newer.js';
 import { isValidationFate } from '../validation/refusal.js';
 import { isNeverRead } from './cluster-view.js';
 import { isIdleHook } from './hooks.js';
@@ -27,6 +28,7 @@ export type Doubt =
         | 'may-be-stored'
         | 'merge-may-mend';
     }
+  | { type: 'newer'; version: string }
   | { type: 'mutator'; name: string }
   | { type: 'unread'; what: 'the mutators' | 'the namespace' | 'the stored object'; reason: string };
 
@@ -47,6 +49,7 @@ export function doubtOf(found: Found, item: Inspected, run: Run): Doubt | undefi
   if (kind === undefined) return undefined;
   return (
     doubtAboutSchema(found, item, kind, run) ??
+    doubtAboutVersion(found, item, kind) ??
     doubtAboutOrder(found, item, run) ??
     (isValidationFate(found.fate)
       ? (doubtAboutMutation(found, item, kind, run) ?? doubtAboutStored(found, item, kind, run))
@@ -79,6 +82,13 @@ function doubtAboutSchema(
   return found.byInstalledCrd || (hasUnseenCrds && !item.isOwnKind)
     ? { type: 'client-writes-crd' }
     : undefined;
+}
+
+function doubtAboutVersion({ fault, path }: Found, { summary }: Inspected, kind: Kind): Doubt | undefined {
+  const served = summary?.type.version ?? '';
+  const version =
+    fault.type === 'undeclared' ? newerWithField(kind, served, path) : newerWithApi(kind, served);
+  return version === undefined ? undefined : { type: 'newer', version };
 }
 
 // These rest on the state of the cluster at the moment when the object is applied.

@@ -6,6 +6,7 @@ import { isValidated, operationOf } from '../rules/origin.js';
 import type { Report } from '../rules/problem.js';
 import type { Inspection, ObjectSummary, Rule } from '../rules/rule.js';
 import { servedVersions, type Kind } from '../schema/kind.js';
+import { newerWithApi } from '../schema/newer.js';
 import { describeRemoval } from '../schema/removed-apis.js';
 import { walk, type Visitor } from '../schema/walk.js';
 import { collector } from './collect.js';
@@ -62,8 +63,11 @@ function search(item: Inspected, manifest: Manifest, run: Run): void {
     }
     item.gap = { cause: 'no-schema', reason: whyNoSchema(manifest, kind) };
     if (kind?.source === 'crd') return;
+    const isNewer = kind !== undefined && newerWithApi(kind, version) !== undefined;
     for (const rule of rules)
-      rule.onUnknownKind?.(reportOf(rule), { manifest, origin, builtinKinds: run.builtinKinds });
+      rule.onUnknownKind?.(reportOf(rule), { manifest, origin, builtinKinds: run.builtinKinds, isNewer });
+    // The warning says that it was not checked.
+    if (isNewer && item.found.length > 0) item.gap = undefined;
   } catch (error) {
     item.gap = gapOf(error);
   }
@@ -133,6 +137,6 @@ function subjectOf(document: Document, { namespace, release, chart }: ManifestSe
 function whyNoSchema({ apiVersion, type }: Manifest, kind: Kind | undefined): string {
   const removal = describeRemoval(apiVersion, type.kind);
   if (removal !== undefined) return removal;
-  if (kind === undefined) return `no schema for this kind in ${apiVersion}`;
+  if (!kind?.versions.length) return `no schema for this kind in ${apiVersion}`;
   return `${apiVersion} is not served; this kind has ${servedVersions(kind).join(', ') || 'no served version'}`;
 }

@@ -29,6 +29,8 @@ export function describeDoubt(doubt: Doubt): string {
       return 'Helm overwrites it';
     case 'bare-pod':
       return 'the server completes a Pod before it validates it';
+    case 'newer':
+      return `Kubernetes ${doubt.version} has it; --schemas or --cluster tells whether yours does`;
     case 'mutator':
       return `the mutator ${doubt.name} may mend it`;
     case 'unread':

@@ -38,6 +38,8 @@ export function describeFault(fault: Fault): string {
       return 'no cluster has this kind in this API version';
     case 'removed-api':
       return fault.removal;
+    case 'newer-api':
+      return 'the bundled schemas lack this API, so the object was not checked';
     case 'no-namespace':
       return 'the namespace does not exist, and the release does not make it in time';
     case 'immutable':

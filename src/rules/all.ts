@@ -13,6 +13,7 @@ import type { Rule } from './rule.js';
 import { undeclaredField } from './undeclared-field.js';
 import { unknownApi } from './unknown-api.js';
 import { unusedValue } from './unused-value.js';
+import { wrongChartVersion } from './wrong-chart-version.js';
 import { wrongType } from './wrong-type.js';
 
 export const RULES: readonly Rule[] = [
@@ -31,4 +32,5 @@ export const RULES: readonly Rule[] = [
   gatedField,
   unusedValue,
   garbledValue,
+  wrongChartVersion,
 ];

@@ -15,6 +15,7 @@ export type Fault =
   | { type: 'lost-object' }
   | { type: 'unknown-api' }
   | { type: 'removed-api'; removal: string }
+  | { type: 'newer-api' }
   | { type: 'no-namespace' }
   /** `what` completes "immutable field;". */
   | { type: 'immutable'; what: string }

@@ -37,6 +37,8 @@ export interface Inspection {
 /** A manifest for which there is no schema. */
 export interface UnknownKind extends Pick<Inspection, 'manifest' | 'origin'> {
   builtinKinds: () => readonly KindDefinition[];
+  /** A Kubernetes that is newer than the bundled schemas has it. */
+  isNewer: boolean;
 }
 
 /** What is kept of each manifest, for the rules that compare objects. */

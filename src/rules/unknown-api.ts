@@ -10,10 +10,14 @@ export const unknownApi: Rule = {
   id: 'unknown-api',
   level: 'error',
   summary: 'An apiVersion and kind that no cluster serves',
-  onUnknownKind(report, { manifest, origin, builtinKinds }) {
+  onUnknownKind(report, { manifest, origin, builtinKinds, isNewer }) {
     const { apiVersion, type, place, object, hookEvents } = manifest;
     // Other tools' files have such names too, as a kubeconfig has `v1` and `Config`.
     if (object.metadata === undefined) return;
+    if (isNewer) {
+      report({ path: ['apiVersion'], fault: { type: 'newer-api' }, fate: 'undecodable' });
+      return;
+    }
     const removal = describeRemoval(apiVersion, type.kind);
     if (removal !== undefined) {
       // `helm template` knows no cluster, so a chart may fall back to a version that an install would not render.
