@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import {
-  configOption,
   examples,
   EXIT_STATUS,
   ignoreOption,
   kubeconfigOption,
+  kubeVersionOption,
   outputOption,
   repeated,
   type Output,
@@ -13,6 +13,8 @@ import {
 
 export interface ScanOptions extends SharedOptions {
   namespace?: string;
+  context?: string;
+  kubeVersion?: string;
   output: Output | 'exemptions';
   ignoreMissingSchemas?: boolean;
 }
@@ -23,8 +25,14 @@ export function addScan(program: Command): void {
     .description('report what the next deploy of each installed release and applied object would be denied')
     .option('-n, --namespace <name>', 'scan one namespace, not all')
     .option('--crds <path>', 'preview an upgrade to these CRDs; may be repeated', repeated)
+    .addOption(
+      Object.assign(kubeVersionOption().default(undefined), {
+        description: 'preview an upgrade to this Kubernetes version',
+      }),
+    )
     .addOption(kubeconfigOption())
-    .addOption(configOption())
+    .option('--context <name>', "kubeconfig's context, if not the current one")
+    .option('--config <file>', 'rule levels and exemptions, if not the installed ones')
     .addOption(outputOption('exemptions'))
     .addOption(ignoreOption())
     .addHelpText(
@@ -33,6 +41,7 @@ export function addScan(program: Command): void {
         'fieldgate scan',
         'fieldgate scan --output exemptions > exemptions.yaml',
         'fieldgate scan --crds new-crds/',
+        'fieldgate scan --kube-version 1.34',
       ) + EXIT_STATUS,
     )
     .action(async (options: ScanOptions) => {

@@ -1,7 +1,7 @@
 import { dump } from 'js-yaml';
 import type { Configuration } from '../configuration/policy.js';
 import { exactPattern, type Exemption } from '../configuration/exemptions.js';
-import { inertLines } from './inert.js';
+import { inert, inertLines } from './inert.js';
 import type { Results } from './results.js';
 
 /**
@@ -10,7 +10,6 @@ import type { Results } from './results.js';
  */
 export function formatExemptions({ entries }: Results, current: Configuration, today: Date): string {
   const reason = `found by fieldgate scan on ${today.toISOString().slice(0, 10)}`;
-  const exact = (text: string | undefined): string | undefined => text && exactPattern(text);
   const added = new Map<string, Exemption>();
   for (const { subject, findings } of entries) {
     for (const { rule, path } of findings.filter(({ level }) => level === 'error')) {
@@ -33,4 +32,12 @@ export function formatExemptions({ entries }: Results, current: Configuration, t
   };
   // Helm reads `1e3` and `1_000` as numbers, which js-yaml would leave bare.
   return inertLines(dump(values, { skipInvalid: true, lineWidth: -1, forceQuotes: true, quotingType: '"' }));
+}
+
+// Helm refuses some characters that do not print, escaped or not, and its `toYaml` gives nothing for others.
+function exact(text: string | undefined): string | undefined {
+  return (
+    text &&
+    exactPattern(text).replace(/[^ -~]/gu, (character) => (inert(character) === character ? character : '*'))
+  );
 }

@@ -16,7 +16,8 @@ export interface DeployedRecord {
   revision: number;
 }
 
-const RECORDS_PER_PAGE = 50;
+// A record can be over a megabyte.
+const RECORDS_PER_PAGE = 10;
 const OBJECTS_PER_PAGE = 250;
 
 async function* listAll(

@@ -31,7 +31,8 @@ export async function scanReleases(scan: Scan): Promise<void> {
     scan.progress(`Helm release ${latest.size + 1}`);
     const results = emptyResults();
     addVerdicts(results, await verdictsOn(deployed, scan));
-    latest.set(key, { revision, results });
+    // A name that was cut from the manifest keeps all of it in memory, and a copy does not.
+    latest.set(key, { revision, results: structuredClone(results) });
   }
   for (const { results } of latest.values()) addResults(scan.results, results);
 }

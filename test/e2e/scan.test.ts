@@ -65,6 +65,7 @@ t.test('scan and check --cluster on a real API server', await needsCluster(), as
           `--values=${values}`,
         ]),
       );
+      t.match(await scan(), { code: 0, stdout: '0 errors, 0 warnings, 4 exempt' }, 'as installed');
       const replicas = await runDeployment(t, cluster);
       await until('a denial', async () => (await tryFlawedObject(cluster)) === 'denied');
       for (const index of PLANTED) t.equal((await helm('upgrade', `app-${index}`, flawed)).code, 0);
@@ -126,19 +127,17 @@ t.test('scan and check --cluster on a real API server', await needsCluster(), as
     });
   });
 
-  t.test('an unreachable cluster or a mistyped namespace is one line and status 2', async (t) => {
-    const closed = `--kubeconfig=${cluster.writeKubeconfig('none', await freePort())}`;
-    const refused = {
+  t.test('an unreachable cluster or a mistyped namespace gives its cause and status 2', async (t) => {
+    const port = await freePort();
+    const closed = `--kubeconfig=${cluster.writeKubeconfig('none', port)}`;
+    const failure = (port, cause) => ({
       code: 2,
       stdout: '',
-      stderr: 'fieldgate: the API server cannot be reached: ECONNREFUSED\n',
-    };
+      stderr: `using context local (https://127.0.0.1:${port})\nfieldgate: ${cause}\n`,
+    });
+    const refused = failure(port, 'the API server cannot be reached: ECONNREFUSED');
     t.strictSame(await fieldgate(['scan', closed]), refused);
     t.strictSame(await fieldgate(['check', '-', '--cluster', closed], { input: stream(service()) }), refused);
-    t.strictSame(await scan('--namespace=aps'), {
-      code: 2,
-      stdout: '',
-      stderr: 'fieldgate: namespace aps does not exist\n',
-    });
+    t.strictSame(await scan('--namespace=aps'), failure(cluster.port, 'namespace aps does not exist'));
   });
 });
