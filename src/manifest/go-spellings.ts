@@ -4,7 +4,7 @@ const MARK = 'fieldgate-respelt';
 const ADDED = new RegExp(`/${MARK}| #${MARK}| !${MARK} `, 'g');
 
 /** In `[--host=a:, b]` Go keeps the colon, and js-yaml makes a key of what precedes it. */
-const LAST_COLON = /:(?=[,\]}])(?<=(?:[\s,]|(?:^|[\s,])[[{]+)[^\s,[\]{}"']+:)/g;
+const LAST_COLON = /:(?=,|[\]}](?![^\s,\]}]))(?<=(?:[\s,]|(?:^|[\s,])[[{]+)[^\s,[\]{}"']+:)/g;
 
 const RESPELLINGS: readonly [spelling: RegExp, replacement: string][] = [
   [LAST_COLON, `:/${MARK}`],

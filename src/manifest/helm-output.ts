@@ -6,8 +6,8 @@ const NOTES = /\nNOTES:\n[^]*?(?=\n---\n# Source: |$)/;
 
 /** Blanks what Helm prints around manifests when it pulls a chart or reports on a release. Lines keep their numbers. */
 export function withoutHelmReports(text: string): string {
-  const rest = text.includes('\nDigest: sha256:') ? text.replace(PULLED, blank) : text;
-  if (!rest.includes('\nLAST DEPLOYED: ')) return rest;
+  const rest = text.includes('Digest: sha256:') ? text.replace(PULLED, blank) : text;
+  if (!rest.includes('LAST DEPLOYED: ')) return rest;
   return rest.split(REPORT_START).map(manifestsOfReport).join('');
 }
 

@@ -45,7 +45,7 @@ export interface ParsedYaml {
 export function parseYaml(text: string, maxNodes = Infinity): ParsedYaml {
   try {
     const parsed = parseWithoutSourceMap(text, maxNodes) ?? parseWithSourceMap(text, maxNodes);
-    if (text.includes('&') && text.includes('*')) refuseAliasBomb(parsed.value, text.length);
+    if (mayHaveAlias(text)) refuseAliasBomb(parsed.value, text.length);
     return parsed;
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
@@ -108,6 +108,17 @@ function tooManyAliases(): LimitError {
   return new LimitError(
     `YAML aliases expand past the limit of ${MAX_ALIAS_GROWTH} nodes a character or ${MAX_ALIAS_NODES} added nodes`,
   );
+}
+
+// Most CRDs hold both signs, in rules and patterns. Few hold them before the same character.
+function mayHaveAlias(text: string): boolean {
+  const after = (sign: string): Set<string> => {
+    const characters = new Set<string>();
+    for (let at = text.indexOf(sign); at >= 0; at = text.indexOf(sign, at + 1)) characters.add(text.charAt(at + 1));
+    return characters;
+  };
+  const anchors = after('&');
+  return anchors.size > 0 && [...after('*')].some((first) => anchors.has(first) && !' \n'.includes(first));
 }
 
 // An alias is a shared reference, cheap to parse. Whatever walks the result pays for every use.
