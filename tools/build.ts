@@ -44,7 +44,7 @@ const librariesApart: Plugin = {
   setup: (builder) => {
     builder.onLoad({ filter: /\.ts$/ }, ({ path }) => ({
       loader: 'ts',
-      contents: readFileSync(path, 'utf8').replace(/^#!.*/, '').replaceAll(LATE_REQUIRE, 'require('),
+      contents: readFileSync(path, 'utf8').replaceAll(LATE_REQUIRE, 'require('),
     }));
     builder.onResolve({ filter: /^[^.]/ }, ({ path, kind }) => {
       if (kind === 'entry-point' || isBuiltin(path)) return undefined;

@@ -88,8 +88,14 @@ export function connect(kubeconfig: string | undefined, defaultSilenceMs: number
       request.socket?.destroy(new ApiError('the API server did not answer in time')),
     );
     request.on('error', () => undefined).end(body && JSON.stringify(body));
-    const [response] = (await once(request, 'response')) as [IncomingMessage];
-    return response;
+    try {
+      return ((await once(request, 'response')) as [IncomingMessage])[0];
+    } catch (error) {
+      // The server closed the connection just as it was taken up again.
+      if (request.reusedSocket && method === 'GET' && stringAt(error, 'code') === 'ECONNRESET')
+        return send(path, call);
+      throw error;
+    }
   };
 
   const open = async (path: string, call: Call): Promise<IncomingMessage> => {

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import type { OutgoingHttpHeaders } from 'node:http';
-import type { RequestOptions } from 'node:https';
+import { Agent, type RequestOptions } from 'node:https';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { isObject, stringAt, stringsAt, type JsonObject } from '../manifest/json.js';
 import { UnavailableError } from '../schema/kind.js';
@@ -8,7 +8,7 @@ import { execPlugin } from './exec-plugin.js';
 import type { KubeContext } from './kubeconfig.js';
 
 export interface Credentials {
-  /** Adds who is asking, and a new agent: no request waits on a connection that has died. */
+  /** Adds who is asking, and the way there. */
   sign: (
     options: Omit<RequestOptions, 'headers'> & { headers: OutgoingHttpHeaders },
   ) => Promise<RequestOptions>;
@@ -17,6 +17,9 @@ export interface Credentials {
 }
 
 const OWN_CREDENTIALS = ['token', 'tokenFile', 'username', 'client-certificate', 'client-certificate-data'];
+
+// Long enough for the reads of one review to share connections. One that is kept for longer may have died unseen.
+const IDLE_MS = 1000;
 
 /** client-node supplies TLS, proxies and the auth providers. */
 export function credentialsOf(context: KubeContext): Credentials {
@@ -40,6 +43,8 @@ export function credentialsOf(context: KubeContext): Credentials {
   const usesPlugin = isObject(user.exec) && !OWN_CREDENTIALS.some((field) => stringAt(user, field));
   const plugin = usesPlugin ? execPlugin(context) : undefined;
   const [uid, groups] = [stringAt(user, 'as-uid'), stringsAt(user, 'as-groups')];
+  const isDirect = !isPlain && stringAt(context.cluster, 'proxy-url') === undefined;
+  const agent = isDirect ? new Agent({ keepAlive: true, timeout: IDLE_MS }) : undefined;
 
   return {
     sign: async (options) => {
@@ -50,7 +55,7 @@ export function credentialsOf(context: KubeContext): Credentials {
       if (groups.length > 0) headers['impersonate-group'] = groups;
       const signed = { ...options, headers, cert, key };
       await config.applyToHTTPSOptions(signed);
-      return signed;
+      return { ...signed, agent: agent ?? signed.agent };
     },
     forget: () => plugin?.forget(),
   };

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { kubeconfigOption } from './shared-flags.js';
+import { contextOption, kubeconfigOption } from './shared-flags.js';
 
 export interface ProbeOptions {
   namespace: string;
@@ -13,7 +13,7 @@ export function addProbe(program: Command): void {
     .description('prove with a dry run that the cluster denies an undeclared field; `helm test` runs this')
     .requiredOption('-n, --namespace <name>', 'a namespace in deny mode')
     .addOption(kubeconfigOption())
-    .option('--context <name>', "kubeconfig's context, if not the current one")
+    .addOption(contextOption())
     .action(async (options: ProbeOptions) => {
       process.exitCode = await (await import('./probe.js')).probe(options);
     });

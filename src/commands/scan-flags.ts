@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import {
+  contextOption,
   examples,
   EXIT_STATUS,
   ignoreOption,
@@ -13,7 +14,6 @@ import {
 
 export interface ScanOptions extends SharedOptions {
   namespace?: string;
-  context?: string;
   kubeVersion?: string;
   output: Output | 'exemptions';
   ignoreMissingSchemas?: boolean;
@@ -31,7 +31,7 @@ export function addScan(program: Command): void {
       }),
     )
     .addOption(kubeconfigOption())
-    .option('--context <name>', "kubeconfig's context, if not the current one")
+    .addOption(contextOption())
     .option('--config <file>', 'rule levels and exemptions, if not the installed ones')
     .addOption(outputOption('exemptions'))
     .addOption(ignoreOption())

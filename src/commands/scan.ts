@@ -3,6 +3,7 @@ import { toPolicy, type Configuration } from '../configuration/policy.js';
 import { unchecked } from '../pipeline/verdict.js';
 import { ApiError, type Api } from '../client/api.js';
 import { clusterSchemas } from '../cluster/live-schemas.js';
+import { clusterView } from '../cluster/view.js';
 import { stringAt } from '../manifest/json.js';
 import { installedConfigurations } from '../scan/installed-configuration.js';
 import { scanObjects } from '../scan/objects.js';
@@ -41,6 +42,7 @@ export async function scan(options: ScanOptions): Promise<number> {
     api,
     schemas: await withCrds(schemas, crds),
     currentSchemas,
+    cluster: clusterView(api),
     namespace,
     policy: toPolicy(configuration),
     results,

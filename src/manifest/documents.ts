@@ -11,6 +11,9 @@ export interface ReadOptions {
   file?: string;
   template?: string;
   maxNodes?: number;
+  /** A release record holds only manifests, with none of what Helm prints around them. */
+  isRecord?: boolean;
+  parse?: typeof parseYaml;
 }
 
 /** One document, unparsed. */
@@ -31,7 +34,7 @@ const STRING_OR_JOINT = /"[^"\\]*(?:\\.[^"\\]*)*"?|(\})(?=\s*\{)/g;
 export function* readDocuments(text: string, options: ReadOptions = {}): Generator<Document> {
   warmUpFor(text);
   let template = options.template;
-  for (const chunk of splitDocuments(text)) {
+  for (const chunk of splitDocuments(text, options.isRecord)) {
     const preamble = readPreamble(chunk.text);
     // Helm names a file of crds/ once, however many documents it holds.
     template = preamble.template ?? (template?.includes('/crds/') ? template : options.template);
@@ -39,7 +42,7 @@ export function* readDocuments(text: string, options: ReadOptions = {}): Generat
     const place = { file: options.file, line: chunk.firstLine + preamble.lines, template };
     let parsed: ParsedYaml;
     try {
-      parsed = parseYaml(chunk.text, options.maxNodes);
+      parsed = (options.parse ?? parseYaml)(chunk.text, options.maxNodes);
     } catch (error) {
       yield unreadable(error, chunk, place);
       continue;
@@ -55,8 +58,8 @@ function normalise(text: string): string {
 }
 
 /** Splits a stream where Helm and kubectl do, and leaves out what Helm prints around manifests. */
-export function* splitDocuments(saved: string): Generator<Chunk> {
-  const text = withoutHelmReports(normalise(saved));
+export function* splitDocuments(saved: string, isRecord = false): Generator<Chunk> {
+  const text = isRecord ? normalise(saved) : withoutHelmReports(normalise(saved));
   let firstLine = 1;
   for (const document of splitJsonStream(text) ?? splitAtSeparators(text)) {
     yield { text: document, firstLine };

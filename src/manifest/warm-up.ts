@@ -41,5 +41,6 @@ a:
 export function warmUpFor(text: string): void {
   if (text.length < LARGE_TEXT) return;
   // A character beyond Latin-1 makes for another kind of string.
-  for (let round = 0; round < ROUNDS; round++) parseYaml(round % 2 === 0 ? EVERY_FORM : `${EVERY_FORM}b: \u2019\n`);
+  for (let round = 0; round < ROUNDS; round++)
+    parseYaml(round % 2 === 0 ? EVERY_FORM : `${EVERY_FORM}b: \u2019\n`);
 }

@@ -114,7 +114,8 @@ function tooManyAliases(): LimitError {
 function mayHaveAlias(text: string): boolean {
   const after = (sign: string): Set<string> => {
     const characters = new Set<string>();
-    for (let at = text.indexOf(sign); at >= 0; at = text.indexOf(sign, at + 1)) characters.add(text.charAt(at + 1));
+    for (let at = text.indexOf(sign); at >= 0; at = text.indexOf(sign, at + 1))
+      characters.add(text.charAt(at + 1));
     return characters;
   };
   const anchors = after('&');

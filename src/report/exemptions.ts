@@ -27,6 +27,7 @@ export function formatExemptions({ entries }: Results, current: Configuration, t
     }
   }
   const values = {
+    ...current,
     rules: current.rules ?? {},
     exemptions: [...(current.exemptions ?? []), ...added.values()],
   };

@@ -4,6 +4,7 @@ import { readRelease } from '../pipeline/read.js';
 import type { Setting } from '../pipeline/run.js';
 import type { Verdict } from '../pipeline/verdict.js';
 import { decodeRecord } from '../helm/decode.js';
+import { identifyInstaller } from '../helm/installer.js';
 import { addResults, addVerdicts, emptyResults, type Results } from '../report/results.js';
 import type { SchemaSource } from '../schema/kind.js';
 import type { Api } from '../client/api.js';
@@ -42,7 +43,8 @@ async function verdictsOn(
   scan: Scan,
 ): Promise<Verdict[]> {
   try {
-    return await checkSet(readRelease(decodeRecord(record), 'upgrade', namespace), scan);
+    const decoded = decodeRecord(record);
+    return await checkSet(readRelease(decoded, 'upgrade', namespace, identifyInstaller(decoded)), scan);
   } catch (error) {
     return [failureOf({ kind: record.driver, namespace, name, release }, error)];
   }

@@ -77,6 +77,29 @@ for (const [story, method, status, attempts] of [
   });
 }
 
+t.test('reads in a row share a connection, and outlast its loss', async (t) => {
+  const fake = await fakeApi(t);
+  fake.serve('/thing', { found: true });
+  fake.intercept(inTurn(undefined, 'reset'));
+  await fake.api.call('/thing');
+  t.strictSame(await fake.api.call('/thing'), { found: true });
+  const [{ port: first }] = fake.requests;
+  t.strictSame(
+    fake.requests.map(({ port }) => port === first),
+    [true, true, false],
+  );
+});
+
+t.test('an answer may take longer than an idle connection is kept', async (t) => {
+  const fake = await fakeApi(t);
+  fake.serve('/slow', (_, response) => {
+    response.writeHead(200);
+    setTimeout(() => response.end('{}'), 1200);
+  });
+  await fake.api.find('/thing');
+  t.strictSame(await Promise.all([fake.api.call('/slow'), fake.api.call('/slow')]), [{}, {}]);
+});
+
 t.test('a server that never answers is given up', async (t) => {
   const fake = await fakeApi(t, { silenceMs: 100 });
   fake.intercept(() => 'silence');

@@ -31,6 +31,9 @@ const BROKEN = [
   MARKER,
 ];
 
+const podWith = (name, ...env) =>
+  `apiVersion: v1\nkind: Pod\nmetadata: {name: ${name}}\nspec:\n  containers:\n  - name: a\n    image: a\n    env:\n    - ${env.join('\n    - ')}`;
+
 const FLAWED = [
   {
     apiVersion: 'v1',
@@ -41,6 +44,8 @@ const FLAWED = [
   },
   `${head}stringData: {a: ${MARKER}, a: ${MARKER}}\nextra: {}\ntype: Opaque`,
   'apiVersion: v1\nkind: Pod\nmetadata: {name: p}\nspec: {containers: [{name: a, env: [{name: A, value:hunter2marker}]}]}',
+  podWith('q', `{name: A, value: abc,${MARKER},${MARKER}}`, `{name: B, value: abc,${MARKER}==}`),
+  podWith('r', `name: A\n      value:${MARKER}: x`, `name: B\n      DSN=db://u:${MARKER}@h: 5432`),
   deployment({ env: [{ name: MARKER }, { name: MARKER }], ports: MARKER }),
   crd({ v1: objectOf({ a: { type: 'string', enum: ['x'] }, b: { type: 'string', pattern: '^x$' } }) }),
   widget({ a: MARKER, b: MARKER }),
@@ -57,7 +62,12 @@ t.test('no value reaches any output, and names stay text', await needsCluster(),
     templates: [{ name: 'templates/a.yaml', data: btoa('{{ .Values.used }}') }],
   };
   const release = (namespace, status = 'pending-install') =>
-    releaseOf(manifest, { namespace, chart, config: { unused: MARKER }, info: { status } });
+    releaseOf(manifest, {
+      namespace,
+      chart,
+      config: { unused: MARKER, [`${MARKER}+`]: '=' },
+      info: { status },
+    });
   await cluster.namespace('audit', { 'fieldgate/mode': 'audit' });
 
   const outputs = {};
@@ -68,7 +78,7 @@ t.test('no value reaches any output, and names stay text', await needsCluster(),
       recordOf(release(namespace), gzipSync(`{"manifest": ${MARKER}`)),
       recordOf(release(namespace), gzipSync(JSON.stringify({ name: 'a', info: MARKER }))),
       withMetadata(configMap(), { annotations: { [LAST_APPLIED]: `{"data": ${MARKER}` } }),
-      applied({ ...configMap('other'), [HOSTILE]: MARKER }, configMap('other')),
+      applied({ ...configMap('other'), [HOSTILE]: MARKER, [MARKER]: null }, configMap('other')),
     ].map((object, index) =>
       withMetadata(object, { namespace, ...(object.type && { name: `record-${index}` }) }),
     );

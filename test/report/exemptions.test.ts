@@ -27,6 +27,7 @@ t.test('the exemptions excuse exactly the errors of a report, and keep those in 
   addVerdicts(report, await verdictsOn(documents, context));
   const current = {
     rules: { 'duplicate-key': 'off' },
+    ignoreMutators: ['gatekeeper'],
     exemptions: [{ kind: 'Pod', reason: 'old', expires: '2030-01-01' }],
   };
   const text = formatExemptions(report, current, new Date('2027-01-02'));

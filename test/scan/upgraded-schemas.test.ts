@@ -25,7 +25,7 @@ t.test('it names the APIs and fields that a version removes, and keeps the custo
   t.strictSame(await errorsOn('1.30'), []);
   t.strictSame(await errorsOn('1.31'), [field]);
   t.strictSame(await errorsOn('1.32'), [
-    'unchecked (no-schema): flowcontrol.apiserver.k8s.io/v1beta3 was removed by Kubernetes 1.32',
+    'error apiVersion: flowcontrol.apiserver.k8s.io/v1beta3 was removed by Kubernetes 1.32',
     field,
   ]);
 });

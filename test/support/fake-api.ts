@@ -20,11 +20,18 @@ export async function fakeApi(t, { silenceMs = 5000 } = {}) {
   const server = createServer(servingPair, async (incoming, response) => {
     const { pathname: path, searchParams } = new URL(incoming.url, 'https://127.0.0.1');
     const { method, headers } = incoming;
-    const request = { method, path, query: Object.fromEntries(searchParams), headers };
+    const request = {
+      method,
+      path,
+      query: Object.fromEntries(searchParams),
+      headers,
+      port: incoming.socket.remotePort,
+    };
     request.body = await text(incoming);
     requests.push(request);
     const refusal = intercept(request);
     if (refusal === 'silence') return;
+    if (refusal === 'reset') return response.destroy();
     const route = refusal === undefined ? routes.get(path) : undefined;
     const body = typeof route === 'function' ? route(request, response) : route;
     if (response.headersSent) return;
@@ -53,7 +60,7 @@ export async function fakeApi(t, { silenceMs = 5000 } = {}) {
     requests,
     /** The body may be a function of the request. */
     serve: (path, body) => void routes.set(path, body),
-    /** The function sees each request first, and may give `{ status, headers }` or 'silence'. */
+    /** The function sees each request first, and may give `{ status, headers }`, 'silence' or 'reset'. */
     intercept: (decide = () => undefined) => void (intercept = decide),
     collection: (path, objects = []) => collection(routes, path, objects),
   };
