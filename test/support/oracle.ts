@@ -33,7 +33,7 @@ export const corpusObjects = (...folders) =>
 export const refusalsIn = (findings) =>
   findings.filter(
     ({ rule, level, doubt }) =>
-      (level === 'error' || doubt?.type === 'mutated') && !/undeclared|lost|gated|garbled/.test(rule),
+      (level === 'error' || doubt?.type === 'bare-pod') && !/undeclared|lost|gated|garbled/.test(rule),
   );
 
 export async function inParallel(items, action) {

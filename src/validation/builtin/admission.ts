@@ -14,7 +14,7 @@ import { portNumber } from '../syntax/network.js';
 import { between, matching, maxItems, notBlank, oneOf, text, type Syntax } from '../syntax/syntax.js';
 import { exactlyOne, repeats } from './choices.js';
 import { hasItems, isSet, listOf, mapOf, textOf } from './go-values.js';
-import { each, notEmpty, pointer, required, type Area, type Broken, type Field } from './table.js';
+import { each, narrowed, notEmpty, pointer, required, type Area, type Broken, type Field } from './table.js';
 
 const webhookName = nameSyntax(
   'be a domain name of at least three parts, in lower case',
@@ -71,7 +71,7 @@ const webhook = {
   name: required(webhookName),
   clientConfig: required(),
   admissionReviewVersions: reviewVersions,
-  sideEffects: required(oneOf('None', 'NoneOnDryRun')),
+  sideEffects: required(narrowed(oneOf('None', 'NoneOnDryRun'))),
   timeoutSeconds: pointer(between(1, 30)),
   failurePolicy: notEmpty,
   matchPolicy: notEmpty,

@@ -91,6 +91,7 @@ export const autoscaling: Area = {
     },
     HPAScalingRules: {
       stabilizationWindowSeconds: between(0, 3600),
+      policies: { demand: 'not be empty', accepts: (list) => !Array.isArray(list) || list.length > 0 },
       selectPolicy: pointer(oneOf('Max', 'Min', 'Disabled')),
     },
     HPAScalingPolicy: {

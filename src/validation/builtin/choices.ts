@@ -1,7 +1,8 @@
 // The shapes that many rules across fields share.
 import { isObject, type Json, type JsonObject } from '../../manifest/json.js';
 import { schemaAt, type Schema } from '../../schema/schema.js';
-import { isSet } from './go-values.js';
+import type { Syntax } from '../syntax/syntax.js';
+import { isSet, listOf } from './go-values.js';
 import type { Broken, Rule } from './table.js';
 
 const inWords = (fields: readonly string[]): string =>
@@ -58,3 +59,11 @@ export function repeats(): (key: Json | undefined) => boolean {
   const seen = new Set<Json | undefined>();
   return (key) => seen.size === seen.add(key).size;
 }
+
+export const noRepeats: Syntax = {
+  demand: 'have no item twice',
+  accepts: (list) =>
+    !listOf(list)
+      .map((item) => JSON.stringify(item))
+      .some(repeats()),
+};

@@ -3,6 +3,7 @@ import type { JsonObject } from '../../manifest/json.js';
 import { dns1035Label, dnsLabel, dnsSubdomain, qualifiedName } from '../syntax/names.js';
 import { portNumber } from '../syntax/network.js';
 import { between, nonNegative, positive } from '../syntax/syntax.js';
+import { noRepeats } from './choices.js';
 import { isSet, mapOf, numberOf, textOf } from './go-values.js';
 import { finalizersHaveDomains } from './metadata.js';
 import { containerResources } from './resources.js';
@@ -34,7 +35,7 @@ export const runtimeClasses: Area = {
   fields: {
     RuntimeClass: { handler: required(dnsLabel) },
     Overhead: { podFixed: containerResources },
-    Scheduling: { nodeSelector: labels },
+    Scheduling: { nodeSelector: labels, tolerations: noRepeats },
   },
 };
 

@@ -15,21 +15,10 @@ import { exactlyOne } from './choices.js';
 import { hasItems, isSet, listOf, mapOf, numberOf, textOf } from './go-values.js';
 import { each, notEmpty, pointer, required, type Area, type Broken, type Subject } from './table.js';
 
-const CLASS_ANNOTATION = 'kubernetes.io/ingress.class';
 const HOST = 'be a host name in lower case, which may start with "*."';
 
 const isHost = (host: string): boolean => isDnsSubdomain(host.replace(/^\*\./, 'a.'));
 const ruleHost = nameSyntax(`${HOST}, and not an IP address`, (host) => isHost(host) && ipFamily(host) === 0);
-
-function ingress({ metadata, spec }: JsonObject, broken: Broken): void {
-  const { rules, defaultBackend, ingressClassName } = mapOf(spec);
-  if (!hasItems(rules) && !isSet(defaultBackend))
-    broken('an Ingress needs rules or a defaultBackend', 'spec');
-  const annotated = mapOf(mapOf(metadata).annotations)[CLASS_ANNOTATION];
-  if (isSet(annotated) && isSet(ingressClassName) && annotated !== ingressClassName) {
-    broken('this annotation must equal ingressClassName', 'metadata', 'annotations', CLASS_ANNOTATION);
-  }
-}
 
 function ingressPath({ path: written, pathType }: JsonObject, broken: Broken): void {
   const path = textOf(written);
@@ -108,10 +97,15 @@ export const networking: Area = {
     NetworkPolicySpec: { policyTypes: each(oneOf('Ingress', 'Egress'), maxItems(2)) },
     NetworkPolicyPort: { port: pointer(portNumberOrName), endPort: pointer(portNumber), protocol: notEmpty },
     IPBlock: { cidr: required(cidr), except: each(cidr) },
+    ServiceCIDR: { spec: required() },
     ServiceCIDRSpec: { cidrs: required(each(cidr, maxItems(2))) },
   },
   rules: {
-    Ingress: ingress,
+    Ingress: ({ spec }, broken) => {
+      const { rules, defaultBackend } = mapOf(spec);
+      if (!hasItems(rules) && !isSet(defaultBackend))
+        broken('an Ingress needs rules or a defaultBackend', 'spec');
+    },
     HTTPIngressPath: ingressPath,
     IngressBackend: backend,
     ServiceBackendPort: ({ name, number }, broken) => {
@@ -121,5 +115,9 @@ export const networking: Area = {
     NetworkPolicyPort: portRange,
     NetworkPolicyPeer: peer,
     IPBlock: exceptionsLieInside,
+    ServiceCIDRSpec: ({ cidrs }, broken) => {
+      const [first, second] = listOf(cidrs).map((range) => parseCidr(textOf(range))?.family);
+      if (second !== undefined && first === second) broken('each IP family may have one range', 'cidrs', 1);
+    },
   },
 };

@@ -90,7 +90,7 @@ function checkField(
       if (keys?.accepts(name) === false) {
         invalid(refuse, subject, [...path, key, name], name, {
           ...keys,
-          demand: `have a key that is valid: it must ${keys.demand}`,
+          demand: keys.demand.replace(/^be /, 'have a key that is '),
         });
       } else if (each?.accepts(entry) === false) invalid(refuse, subject, [...path, key, name], entry, each);
     }
@@ -115,7 +115,10 @@ function checkNames(refuse: Refuse, subject: Subject, path: Path, metadata: Json
   }
 }
 
-function invalid(refuse: Refuse, subject: Subject, path: Path, value: Json, { demand, cure }: Syntax): void {
+function invalid(refuse: Refuse, subject: Subject, path: Path, value: Json, syntax: Syntax & Field): void {
+  const { demand, cure, options, narrows } = syntax;
+  const schema = options && !narrows ? schemaAt(subject.schema, path) : undefined;
+  if (typeof schema === 'object' && schema.constraints?.enum?.includes(value)) return;
   if (!isValidatedAt(subject, path)) return;
   refuse({ path, fault: { type: 'invalid', demand }, fate: 'refused', hint: () => cure?.(value) });
 }

@@ -20,7 +20,7 @@ const STANDARD = [
 
 function nameAmong(demand: string, names: readonly string[], pattern: RegExp): Syntax {
   return text(
-    `${demand}, or have a prefix such as "example.com/"`,
+    `${demand}, or a name with a prefix such as "example.com/"`,
     (name) => names.includes(name) || (pattern.test(name) && isQualifiedName(name)),
     (name) => nearestOption(name, names),
   );

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../manifest/json.js';
+import type { Json, JsonObject } from '../../manifest/json.js';
 import { dnsSubdomain } from '../syntax/names.js';
 import { between, MAX_INT32, notBlank, oneOf, text } from '../syntax/syntax.js';
 import { isSet, listOf, mapOf, textOf } from './go-values.js';
@@ -75,6 +75,20 @@ function hostNamespaces(spec: JsonObject, broken: Broken, subject: Subject): voi
   }
 }
 
+function hostProcesses(spec: JsonObject, broken: Broken): void {
+  const settingOf = ({ securityContext }: JsonObject): Json | undefined =>
+    mapOf(mapOf(securityContext).windowsOptions).hostProcess ?? undefined;
+  const ofPod = settingOf(spec);
+  let [some, all] = [false, true];
+  forEachContainer(spec, (container) => {
+    const isHostProcess = (settingOf(container) ?? ofPod) === true;
+    some ||= isHostProcess;
+    all &&= isHostProcess;
+  });
+  if (some && !all) broken('either all containers are host processes, or none', 'containers');
+  if (some && spec.hostNetwork !== true) broken('a host process needs hostNetwork', 'hostNetwork');
+}
+
 export const security: Area = {
   package: CORE,
   fields: {
@@ -101,6 +115,7 @@ export const security: Area = {
     PodSpec: (spec, broken, subject) => {
       contextsFitSystem(spec, broken);
       hostNamespaces(spec, broken, subject);
+      hostProcesses(spec, broken);
     },
     SecurityContext: noEscalation,
     SeccompProfile: localhostProfile,

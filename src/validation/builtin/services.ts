@@ -66,14 +66,8 @@ function traffic(spec: JsonObject, type: string, broken: Broken): void {
       'externalTrafficPolicy',
     );
   }
-  if (
-    numberOf(spec.healthCheckNodePort) !== 0 &&
-    (type !== 'LoadBalancer' || spec.externalTrafficPolicy !== 'Local')
-  ) {
-    broken(
-      'healthCheckNodePort needs type LoadBalancer and externalTrafficPolicy Local',
-      'healthCheckNodePort',
-    );
+  if (numberOf(spec.healthCheckNodePort) !== 0 && type !== 'LoadBalancer') {
+    broken('healthCheckNodePort needs type LoadBalancer ', 'healthCheckNodePort');
   }
   const { timeoutSeconds = 1 } = mapOf(mapOf(spec.sessionAffinityConfig).clientIP);
   if (spec.sessionAffinity === 'ClientIP' && !sessionTimeout.accepts(timeoutSeconds)) {

@@ -1,13 +1,14 @@
-import type { JsonObject } from '../../manifest/json.js';
+import { isObject, type JsonObject } from '../../manifest/json.js';
 import type { Path } from '../../manifest/path.js';
 import { dnsLabel, dnsSubdomain, driverName, inAnyCase, qualifiedName } from '../syntax/names.js';
 import { nonNegativeQuantity, positiveQuantity } from '../syntax/quantity.js';
-import { absolutePath, between, matching, oneOf, text } from '../syntax/syntax.js';
-import { repeats } from './choices.js';
+import { absolutePath, between, matching, oneOf, text, type Syntax } from '../syntax/syntax.js';
+import { noRepeats, repeats } from './choices.js';
 import { forEachMap, hasItems, isSet, listOf, mapOf, textOf } from './go-values.js';
 import {
   CORE,
   each,
+  narrowed,
   notEmpty,
   pointer,
   required,
@@ -23,7 +24,12 @@ const accessModes = required(
 );
 const byte = between(0, 255);
 const iscsiName = matching('start with "iqn", "eui" or "naa"', /^(iqn|eui|naa)/);
-const parameters: Field = { keys: text('not be empty', (key) => key !== '') };
+const parameters: Field = { keys: text('be not empty', (key) => key !== '') };
+
+const hasEntries: Syntax = {
+  demand: 'not be empty',
+  accepts: (value) => !isObject(value) || Object.keys(value).length > 0,
+};
 
 const iscsi = {
   targetPortal: required(),
@@ -100,7 +106,7 @@ export const persistentVolumes: Area = {
     },
     TypedObjectReference: { apiGroup: dnsSubdomain, kind: required(), name: required() },
     VolumeNodeAffinity: { required: required() },
-    TopologySelectorLabelRequirement: { key: required(qualifiedName), values: required() },
+    TopologySelectorLabelRequirement: { key: required(qualifiedName), values: required(noRepeats) },
     CSIPersistentVolumeSource: { driver: required(driverName), volumeHandle: required() },
     LocalVolumeSource: { path: required(noBackstep) },
     NFSVolumeSource: { server: required(), path: required(absolutePath) },
@@ -129,6 +135,17 @@ export const persistentVolumes: Area = {
     PersistentVolumeClaimSpec: claimSpec,
     CSIPersistentVolumeSource: csiSecrets,
     FCVolumeSource: fibreChannel,
+    TypedObjectReference: ({ apiGroup, kind, namespace }, broken) => {
+      // Without its gate, a reference with a namespace is dropped whole.
+      if (
+        textOf(apiGroup) !== '' ||
+        textOf(kind) === '' ||
+        kind === 'PersistentVolumeClaim' ||
+        isSet(namespace)
+      )
+        return;
+      broken('a source other than a PersistentVolumeClaim needs its apiGroup', 'apiGroup');
+    },
   },
 };
 
@@ -145,12 +162,13 @@ export const storageClasses: Area = {
     StorageClass: {
       provisioner: required(inAnyCase(qualifiedName)),
       parameters,
-      reclaimPolicy: oneOf('Delete', 'Retain'),
+      reclaimPolicy: narrowed(oneOf('Delete', 'Retain')),
       volumeBindingMode: notEmpty,
+      allowedTopologies: noRepeats,
     },
     VolumeAttributesClass: {
       driverName: required(inAnyCase(qualifiedName)),
-      parameters: required(parameters),
+      parameters: required({ ...parameters, ...hasEntries }),
     },
     CSIDriverSpec: {
       fsGroupPolicy: pointer(oneOf('ReadWriteOnceWithFSType', 'File', 'None')),

@@ -22,6 +22,8 @@ export interface Field extends Partial<Syntax> {
   /** Of a list's items or a map's values. */
   each?: Syntax;
   keys?: Syntax;
+  /** Refuses values that the schema's enum lists. Otherwise a newer schema's enum adds to the table's. */
+  narrows?: boolean;
 }
 
 /** Reports a rule, as a whole clause, at a path below the map that it is about. */
@@ -41,6 +43,8 @@ export const required = (field?: Field): Field => ({ ...field, required: true })
 
 /** A field that Go keeps apart from its zero value, so that `""` and `0` are validated too. */
 export const pointer = (field: Field): Field => ({ ...field, pointer: true });
+
+export const narrowed = (field: Field): Field => ({ ...field, narrows: true });
 
 export const each = (syntax: Syntax, ofList?: Syntax): Field => ({ ...ofList, each: syntax });
 

@@ -171,6 +171,9 @@ export const replicationControllers: Area = {
   },
   rules: {
     ReplicationControllerSpec: (spec, broken) => {
+      const selectable = { ...mapOf(spec.selector), ...mapOf(mapOf(mapOf(spec.template).metadata).labels) };
+      if (Object.keys(selectable).length === 0)
+        broken('there must be a selector, or labels in the template', 'selector');
       selectorMatchesTemplate({ matchLabels: spec.selector }, spec.template, broken);
       podsRunForever(spec, broken);
     },

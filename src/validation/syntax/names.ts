@@ -60,7 +60,10 @@ export function asPrefix(syntax: Syntax): Syntax {
 }
 
 export function inAnyCase(syntax: Syntax): Syntax {
-  return nameSyntax(syntax.demand.replace('a-z', 'letters'), (value) => syntax.accepts(value.toLowerCase()));
+  // Go lowers a dotted capital I to one letter, and JavaScript to two.
+  return nameSyntax(syntax.demand.replace('a-z', 'a-z, A-Z'), (value) =>
+    syntax.accepts(value.replaceAll('İ', 'i').toLowerCase()),
+  );
 }
 
 export const qualifiedName = nameSyntax(
@@ -85,7 +88,7 @@ export const domainPrefixedPath = text(
 );
 
 export const configKey = matching(
-  'be at most 253 letters, digits, "-", "_" and ".", and neither be "." nor start with ".."',
+  'be at most 253 letters, digits, "-", "_" and ".", other than "." and with no ".." at the start',
   /^(?!\.$|\.\.)[-\w.]{1,253}$/,
 );
 
