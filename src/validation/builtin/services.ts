@@ -67,7 +67,7 @@ function traffic(spec: JsonObject, type: string, broken: Broken): void {
     );
   }
   if (numberOf(spec.healthCheckNodePort) !== 0 && type !== 'LoadBalancer') {
-    broken('healthCheckNodePort needs type LoadBalancer ', 'healthCheckNodePort');
+    broken('healthCheckNodePort needs type LoadBalancer', 'healthCheckNodePort');
   }
   const { timeoutSeconds = 1 } = mapOf(mapOf(spec.sessionAffinityConfig).clientIP);
   if (spec.sessionAffinity === 'ClientIP' && !sessionTimeout.accepts(timeoutSeconds)) {

@@ -29,6 +29,8 @@ const PLACES: readonly Place[] = [
   { path: /^status(\.|$)/ },
   { path: /^metadata\.managedFields\./ },
   { path: /(^|\.)(template|volumeClaimTemplate|spec)\.metadata\.(finalizers|ownerReferences|managedFields)/ },
+  // Where this gated field is not dropped, it is still not validated.
+  { path: /\.volumeAttributesClassName$/, until: 34 },
   { kind: 'CronJob', path: /^spec\.jobTemplate\.metadata\./ },
   { kind: 'StatefulSet', path: /^spec\.volumeClaimTemplates\.\d+\.(metadata\.(?!name$)|status\.)/ },
   { kind: 'StatefulSet', path: /^spec\.volumeClaimTemplates\./, until: 34 },
