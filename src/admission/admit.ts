@@ -2,6 +2,7 @@ import { decodeRecord } from '../helm/decode.js';
 import { FLUX_MANAGER, identifyInstaller } from '../helm/installer.js';
 import type { Release } from '../helm/release.js';
 import { isPending } from '../helm/stored-record.js';
+import type { ReadOptions } from '../manifest/documents.js';
 import { toManifest } from '../manifest/manifest.js';
 import { checkApplied } from '../pipeline/applied.js';
 import { failureOf, gapOf } from '../pipeline/failure.js';
@@ -17,6 +18,7 @@ import type { ObjectWrite, RecordWrite, Write } from './route.js';
 /** All that a review needs from outside. */
 export interface Environment extends Setting {
   modes: ModeSource;
+  parse?: ReadOptions['parse'];
 }
 
 export function admitWrite(write: RecordWrite | ObjectWrite, environment: Environment): Promise<Decision> {
@@ -47,6 +49,7 @@ async function admitRecord(write: RecordWrite, environment: Environment): Promis
     operation,
     write.subject.namespace,
     identifyInstaller(release, write.client),
+    environment.parse,
   );
   const heading = { origin: write.origin, title: releaseTitle(release), namespace: set.namespace };
   const check = (): Promise<Verdict[]> => checkSet({ ...set, requester: write.requester }, environment);

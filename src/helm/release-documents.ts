@@ -1,4 +1,4 @@
-import { readDocuments } from '../manifest/documents.js';
+import { readDocuments, type ReadOptions } from '../manifest/documents.js';
 import type { Document } from '../manifest/manifest.js';
 import type { Release } from './release.js';
 
@@ -6,10 +6,11 @@ const MAX_DOCUMENTS = 50_000;
 export const MAX_NODES_PER_DOCUMENT = 500_000;
 
 /** The documents of a release's manifest and hooks. */
-export function* releaseDocuments(release: Release): Generator<Document> {
+export function* releaseDocuments(release: Release, parse?: ReadOptions['parse']): Generator<Document> {
+  const options = { maxNodes: MAX_NODES_PER_DOCUMENT, isRecord: true, parse };
   let count = 0;
   for (const { manifest = '', path, events } of [{ manifest: release.manifest }, ...hooksOf(release)]) {
-    for (const document of readDocuments(manifest, { template: path, maxNodes: MAX_NODES_PER_DOCUMENT })) {
+    for (const document of readDocuments(manifest, { ...options, template: path })) {
       if (++count > MAX_DOCUMENTS) {
         yield {
           status: 'limit',

@@ -5,7 +5,7 @@ import { MAX_NODES_PER_DOCUMENT, releaseDocuments } from '../helm/release-docume
 import type { Installer } from '../helm/installer.js';
 import { textOf, type Chart, type Release } from '../helm/release.js';
 import { whereWritten, type WhereWritten } from '../helm/written.js';
-import { readDocuments } from '../manifest/documents.js';
+import { readDocuments, type ReadOptions } from '../manifest/documents.js';
 import { groupKindOf, type Document, type Manifest, type Written } from '../manifest/manifest.js';
 import type { Path } from '../manifest/path.js';
 import { isValidated, type Operation, type Origin, type ReleaseOrigin } from '../rules/origin.js';
@@ -54,6 +54,7 @@ export function readRelease(
   operation: Operation,
   recordNamespace?: string,
   installer?: Installer,
+  parse?: ReadOptions['parse'],
 ): ManifestSet & { origin: ReleaseOrigin } {
   const chartCrd = chartCrds(release.chart);
   const chartKind: ReleaseOrigin['chartKind'] = (kind) => {
@@ -64,7 +65,7 @@ export function readRelease(
     origin: { type: 'release', release, operation, installer, chartKind, isOwnText: ownTextOf(release) },
     // Helm has applied `crds/` before it writes the record, if at all. nelm does so afterwards, on upgrades too.
     laterCrds: installer?.engine === 'nelm' ? chartCrd : undefined,
-    documents: located(releaseDocuments(release), whereWritten(release)),
+    documents: located(releaseDocuments(release, parse), whereWritten(release)),
     namespace: release.namespace || recordNamespace,
     release: release.name,
     chart: release.chart?.metadata?.name,

@@ -5,6 +5,7 @@ import type { Decision } from '../admission/decision.js';
 import { readRequest } from '../admission/review.js';
 import { route } from '../admission/route.js';
 import { toPolicy, type Configuration } from '../configuration/policy.js';
+import { cachingCrds } from '../manifest/crd-cache.js';
 import { workerSources } from './worker-port.js';
 
 export interface Task {
@@ -23,6 +24,7 @@ export interface WorkerData {
 const { configuration, clusterCalls } = workerData as WorkerData;
 const policy = toPolicy(configuration);
 const sourcesOn = workerSources(clusterCalls);
+const parse = cachingCrds();
 let isUsed = false;
 
 export default async function run({ body, port, isWorkerUsed }: Task): Promise<Decision | undefined> {
@@ -30,5 +32,5 @@ export default async function run({ body, port, isWorkerUsed }: Task): Promise<D
   isUsed = true;
   const request = readRequest(body);
   const write = typeof request === 'string' ? undefined : route(request);
-  return write && admitWrite(write, { policy, ...sourcesOn(port) });
+  return write && admitWrite(write, { policy, parse, ...sourcesOn(port) });
 }
