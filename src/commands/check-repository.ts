@@ -49,7 +49,9 @@ export async function checkRepositories(
   );
 
   const record = recorder(results, show);
-  for (const read of repositories.flatMap(({ rendered }) => rendered)) {
+  const rendered = repositories.flatMap((repository) => repository.rendered);
+  for (const [index, read] of rendered.entries()) {
+    progress(`checking: ${index + 1} of ${rendered.length}`);
     const { set, ownCrds = () => undefined } = read();
     const otherCrds = firstOf(ownCrds, renderedCrds, fileCrds, setting.otherCrds);
     // The installed release that `--release` names says nothing of the others.
@@ -57,6 +59,7 @@ export async function checkRepositories(
       set.origin.type === 'release' && set.release === options.release ? setting.target : undefined;
     record.verdicts(await checkSet(set, { ...setting, otherCrds, target }), set);
   }
+  progress('');
   record.gaps(repositories.flatMap(({ gaps }) => gaps));
 }
 
@@ -89,9 +92,6 @@ async function readAll(
     onOther: () => results.summary.skipped++,
   };
 
-  const progress = (text: string): void => {
-    if (process.stderr.isTTY) process.stderr.write(`\r\x1b[K${text}`);
-  };
   const workspace = openWorkspace(options.allowNetwork ?? false, (done, all) =>
     progress(`rendering: ${done} of ${all}`),
   );
@@ -104,6 +104,10 @@ async function readAll(
     workspace.close();
     progress('');
   }
+}
+
+function progress(text: string): void {
+  if (process.stderr.isTTY) process.stderr.write(`\r\x1b[K${text}`);
 }
 
 function realPath(path: string): string {

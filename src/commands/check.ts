@@ -1,5 +1,5 @@
 import { toPolicy } from '../configuration/policy.js';
-import { InputError } from '../manifest/files.js';
+import { EMPTY_FILE, InputError } from '../manifest/files.js';
 import { checkSet } from '../pipeline/pipeline.js';
 import { readFiles } from '../pipeline/read.js';
 import { standingOf } from '../pipeline/standing.js';
@@ -49,15 +49,12 @@ export async function check(given: readonly string[], options: CheckOptions): Pr
     addVerdicts(results, await checkSet({ ...readFiles(documents, options), standingOf }, setting));
   }
 
-  // `helm template . > all.yaml` leaves an empty file when it fails.
   const isEmpty = (path: string): boolean =>
     (statsOf(path)?.size ?? 1) === 0 && !statsOf(path)?.isDirectory();
   if (results.entries.length + results.summary.skipped === 0 && paths.every(isEmpty))
     addVerdicts(
       results,
-      paths.map((file) =>
-        unchecked({ file }, 'unreadable', 'it is empty; did the command that wrote it fail?'),
-      ),
+      paths.map((file) => unchecked({ file }, 'unreadable', EMPTY_FILE)),
     );
   printResults(results, options.output);
   return exitStatusOf(results);

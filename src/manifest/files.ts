@@ -12,6 +12,9 @@ export const KUSTOMIZATION_FILES = ['kustomization.yaml', 'kustomization.yml', '
 export const PROJECT_FILE = '.fieldgate.yaml';
 export const MAX_FILE_MIB = 256;
 
+/** `helm template . > all.yaml` leaves an empty file when it fails. */
+export const EMPTY_FILE = 'it is empty; did the command that wrote it fail?';
+
 /** Whether a text may hold an object of Flux or Argo CD that deploys more than itself. */
 export function mayDeploy(text: Buffer | string): boolean {
   if (!text.includes('.toolkit.fluxcd.io/') && !text.includes('argoproj.io/')) return false;

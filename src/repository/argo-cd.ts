@@ -1,19 +1,36 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
-import { isObject, stringAt, stringsAt, valueAt } from '../manifest/json.js';
+import { arrayAt, isObject, stringAt, stringsAt, valueAt } from '../manifest/json.js';
 import { enter } from './bounds.js';
 import { nameOf } from './catalogue.js';
 import { CHART_FILE, readChartFile, versionAt, type LoadedChart } from './charts/chart.js';
 import type { Install } from './charts/install.js';
 import type { ChartStore } from './charts/store.js';
 import { sourceOf, type Deployed } from './deployed.js';
-import { excused } from './gap.js';
+import { excused, type GapError } from './gap.js';
 import { overlay, type Kustomization } from './kustomize/kustomization.js';
 import type { Layout } from './layout.js';
+import { searchFolder } from './search.js';
 import { embeddedIn, itemsOf, orNone, readSources, sourceAt, type Source, type Spot } from './sources.js';
 
 export function isApplication({ type }: Deployed): boolean {
   return type.group === 'argoproj.io' && type.kind === 'Application';
+}
+
+/** What a generator fills in is not known here, so the values that an ApplicationSet gives are not checked. */
+export function gapOfApplicationSet(deployed: Deployed): GapError | undefined {
+  const { type, object, locate } = deployed;
+  const template =
+    type.group === 'argoproj.io' && type.kind === 'ApplicationSet'
+      ? valueAt(object, 'spec', 'template', 'spec')
+      : undefined;
+  const sources = [valueAt(template, 'source'), ...arrayAt(template, 'sources')];
+  if (!sources.some((source) => (valueAt(source, 'helm') ?? valueAt(source, 'chart')) !== undefined))
+    return undefined;
+  return excused(
+    locate(['spec', 'template']),
+    `ApplicationSet ${nameOf(deployed)}: its template is not expanded, so its chart is not rendered`,
+  );
 }
 
 function sourcesOf(application: Deployed): Source[] {
@@ -46,7 +63,7 @@ export function kustomizationsOfApplication(application: Deployed, layout: Layou
   });
 }
 
-/** One for each source that is a chart. Each may reject with a Gap. */
+/** One for each source that is a chart. Each may reject with a GapError. */
 export function installsOfApplication(
   application: Deployed,
   layout: Layout,
@@ -93,9 +110,14 @@ function chartOf(
     return valueAt(value, 'helm') === undefined
       ? excuse('its path was not found in this repository')
       : charts.find({ name: posix.basename(path) }, () => locate(['path']));
-  return existsSync(join(folder, CHART_FILE)) && layout.kustomizations.at(folder) === undefined
-    ? charts.load(folder)
-    : undefined;
+  if (layout.kustomizations.at(folder) !== undefined) return undefined;
+  if (existsSync(join(folder, CHART_FILE))) return charts.load(folder);
+  const { files } = searchFolder(folder, {
+    root: layout.root,
+    excludes: () => false,
+    wants: (file) => file.endsWith('.jsonnet'),
+  });
+  return files.some((file) => dirname(file) === folder) ? excuse('Jsonnet is not run') : undefined;
 }
 
 function toInstall(chart: LoadedChart, source: Source, application: Deployed, layout: Layout): Install {

@@ -1,7 +1,7 @@
 import { realpathSync, statSync } from 'node:fs';
 import { dirname, isAbsolute, join, sep } from 'node:path';
 import { causeOf, foldersUp, isWithin } from '../manifest/files.js';
-import { Gap } from './gap.js';
+import { GapError } from './gap.js';
 import type { Spot } from './sources.js';
 
 export interface Entry {
@@ -10,9 +10,9 @@ export interface Entry {
   isFolder: boolean;
 }
 
-/** Follows a path that the repository gives. Throws a Gap unless it ends at a file or folder inside the root. */
+/** Follows a path that the repository gives. Throws a GapError unless it ends at a file or folder inside the root. */
 export function enter(root: string, folder: string, target: string, from: () => Spot): Entry {
-  const refuse = (reason: string): Gap => new Gap(from(), reason);
+  const refuse = (reason: string): GapError => new GapError(from(), reason);
   const written = join(folder, target);
   if (isAbsolute(target) || !isWithin(root, written)) throw refuse('the path leaves the repository');
   try {
@@ -25,7 +25,7 @@ export function enter(root: string, folder: string, target: string, from: () => 
     if (!stats.isFile() && !stats.isDirectory()) throw refuse('not a regular file');
     return { path, isFolder: stats.isDirectory() };
   } catch (error) {
-    if (error instanceof Gap) throw error;
+    if (error instanceof GapError) throw error;
     throw refuse(target.includes('\0') ? 'not a path' : causeOf(error));
   }
 }
@@ -40,7 +40,7 @@ export function findFromRoot(root: string, file: string, target: string): Entry 
     try {
       return enter(root, start, target.replace(/^\/+/, ''), () => ({ file }));
     } catch (error) {
-      if (!(error instanceof Gap)) throw error;
+      if (!(error instanceof GapError)) throw error;
     }
   }
   return undefined;

@@ -3,7 +3,7 @@ import type { Document, Manifest } from '../manifest/manifest.js';
 import type { PartlyKnown } from '../pipeline/standing.js';
 import type { Helm } from './charts/helm.js';
 import type { ChartStore } from './charts/store.js';
-import type { Gap } from './gap.js';
+import type { GapError } from './gap.js';
 import type { Source } from './sources.js';
 import type { Workspace } from './workspace.js';
 
@@ -13,7 +13,7 @@ export interface Renderers {
   workspace: Workspace;
   helm: Helm;
   charts: ChartStore;
-  onGap: (gap: Gap) => void;
+  onGap: (gap: GapError) => void;
 }
 
 /** An object that the repository deploys. */
@@ -34,7 +34,11 @@ export function isManifest<Given extends Manifest>(
 }
 
 export function asWritten(manifest: Manifest, file: string): Deployed {
-  return { ...manifest, file, locate: (path) => ({ file, line: manifest.locate?.(path)?.line }) };
+  return {
+    ...manifest,
+    file,
+    locate: (path) => ({ file, line: (path.length === 0 ? manifest.place : manifest.locate?.(path))?.line }),
+  };
 }
 
 export function objectsIn(file: string, text: string): Deployed[] {

@@ -3,7 +3,12 @@ import { splitDocuments } from '../manifest/documents.js';
 import { mayDeploy } from '../manifest/files.js';
 import { valueAt } from '../manifest/json.js';
 import { filledIn } from '../pipeline/standing.js';
-import { installsOfApplication, isApplication, kustomizationsOfApplication } from './argo-cd.js';
+import {
+  gapOfApplicationSet,
+  installsOfApplication,
+  isApplication,
+  kustomizationsOfApplication,
+} from './argo-cd.js';
 import { namespaceOf, openCatalogue, type Find, type Unit } from './catalogue.js';
 import { renderChart, type Install, type Installed } from './charts/install.js';
 import { isManifest, type Deployed, type Renderers } from './deployed.js';
@@ -14,7 +19,7 @@ import {
   kustomizationOfFlux,
   variablesOf,
 } from './flux.js';
-import { Gap, reporter } from './gap.js';
+import { GapError, reporter } from './gap.js';
 import { openKustomize } from './kustomize/build.js';
 import { withIncluded, type Kustomization } from './kustomize/kustomization.js';
 import type { Layout } from './layout.js';
@@ -70,7 +75,9 @@ export function openDeployments(
     const text = JSON.stringify(key);
     if (seen.has(text)) return false;
     if (seen.size < MAX_RENDERS) return Boolean(seen.add(text));
-    onGap(new Gap({ file }, `the repository has more than the limit of ${MAX_RENDERS} things to render`));
+    onGap(
+      new GapError({ file }, `the repository has more than the limit of ${MAX_RENDERS} things to render`),
+    );
     return false;
   };
 
@@ -107,6 +114,8 @@ export function openDeployments(
   /** An object that is not wanted is followed only to the files that are. */
   const follow = (given: Deployed, parent: Unit | Build, isWanted: boolean): void => {
     if (isWanted && (isHelmRelease(given) || isApplication(given))) waiting.releases.push([given, parent]);
+    const gap = isWanted ? gapOfApplicationSet(given) : undefined;
+    if (gap !== undefined) onGap(gap);
     if (!isFluxKustomization(given) && !isApplication(given)) return;
     const object = filler(parent)(given);
     const owner = isFluxKustomization(object) ? object : undefined;

@@ -74,7 +74,7 @@ function copiedFrom(
     .at(-1);
 }
 
-/** What a Flux Kustomization builds. Throws a Gap. */
+/** What a Flux Kustomization builds. Throws a GapError. */
 export function kustomizationOfFlux(owner: Deployed, find: Find, layout: Layout): Kustomization {
   const spec = sourceAt(sourceOf(owner), 'spec');
   const folder = inSource(
@@ -116,7 +116,7 @@ export function variablesOf(owner: Deployed, find: Find): Variables | undefined 
   return new Map([...referred, ...given].map(([name, value]) => [name, value.replaceAll('\n', '')]));
 }
 
-/** Throws a Gap. */
+/** Throws a GapError. */
 export async function installOfHelmRelease(
   release: Deployed,
   find: Find,

@@ -1,7 +1,7 @@
 import type { Spot } from './sources.js';
 
 /** Something that the repository deploys and that could not be checked. The message holds no value. */
-export class Gap extends Error {
+export class GapError extends Error {
   readonly spot: Spot;
   /** Nothing is wrong with the repository: a part of it is kept elsewhere. That does not fail the run. */
   readonly isExcused: boolean;
@@ -16,17 +16,17 @@ export class Gap extends Error {
   }
 }
 
-export function excused(spot: Spot, reason: string): Gap {
-  return new Gap(spot, reason, { isExcused: true });
+export function excused(spot: Spot, reason: string): GapError {
+  return new GapError(spot, reason, { isExcused: true });
 }
 
-export function asGap(error: unknown): Gap {
-  if (error instanceof Gap) return error;
+export function asGap(error: unknown): GapError {
+  if (error instanceof GapError) return error;
   throw error;
 }
 
-/** For `catch`: a Gap is reported, and the work goes on without what it is about. */
-export function reporter(onGap: (gap: Gap) => void): (error: unknown) => undefined {
+/** For `catch`: a GapError is reported, and the work goes on without what it is about. */
+export function reporter(onGap: (gap: GapError) => void): (error: unknown) => undefined {
   return (error) => {
     onGap(asGap(error));
   };

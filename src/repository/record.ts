@@ -2,12 +2,12 @@ import type { Document } from '../manifest/manifest.js';
 import type { ManifestSet } from '../pipeline/read.js';
 import type { Finding, Subject, Verdict } from '../pipeline/verdict.js';
 import { addVerdicts, type Results } from '../report/results.js';
-import type { Gap } from './gap.js';
+import type { GapError } from './gap.js';
 
 export interface Recorder {
   /** Those of a set, in the order of its documents. */
   verdicts: (verdicts: readonly Verdict[], set: ManifestSet & { documents: readonly Document[] }) => void;
-  gaps: (gaps: readonly Gap[]) => void;
+  gaps: (gaps: readonly GapError[]) => void;
 }
 
 /** Adds what was rendered to the results. A mistake in a base or a template comes out in many objects, and is told once. */
@@ -39,7 +39,7 @@ export function recorder(results: Results, show: (file: string) => string): Reco
           document === undefined
             ? set.locateValue?.([])
             : needsLine && document.status === 'manifest'
-              ? document.locate?.(['apiVersion'])
+              ? document.locate?.([])
               : undefined;
         const { file = verdict.subject.file, line = verdict.subject.line } = found ?? {};
         const subject = { ...verdict.subject, file: file === undefined ? undefined : show(file), line };

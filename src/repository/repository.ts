@@ -15,7 +15,7 @@ import type { Installed } from './charts/install.js';
 import { addOwnCharts, missingOf, type ChartOptions } from './charts/own-charts.js';
 import { openChartStore } from './charts/store.js';
 import { openDeployments, type Deployments } from './deployments.js';
-import type { Gap } from './gap.js';
+import type { GapError } from './gap.js';
 import { resourcesOf } from './kustomize/kustomization.js';
 import { openLayout, type Layout } from './layout.js';
 import type { Excludes } from './search.js';
@@ -42,7 +42,7 @@ export interface Repository {
   rendered: Rendered[];
   fileCrds: FindCrd;
   renderedCrds: FindCrd;
-  gaps: Gap[];
+  gaps: GapError[];
 }
 
 export async function readRepository(
@@ -69,13 +69,13 @@ export async function readRepository(
       throw error;
     }
   });
-  const gaps: Gap[] = [];
+  const gaps: GapError[] = [];
   const renderers = {
     root,
     workspace,
     helm,
     charts: openChartStore(root, options.chartFolders, workspace),
-    onGap: (gap: Gap) => void gaps.push(gap),
+    onGap: (gap: GapError) => void gaps.push(gap),
   };
 
   const deployments = openDeployments(selection, layout, excludes, renderers);
@@ -120,11 +120,11 @@ function defines({ object }: Manifest, groupKind: string): boolean {
   return named !== undefined && groupKindOf(named) === groupKind;
 }
 
-function bySpot({ spot: a }: Gap, { spot: b }: Gap): number {
+function bySpot({ spot: a }: GapError, { spot: b }: GapError): number {
   return a.file === b.file ? (a.line ?? 0) - (b.line ?? 0) : a.file < b.file ? -1 : 1;
 }
 
-function gapsOf(installs: readonly Installed[]): Gap[] {
+function gapsOf(installs: readonly Installed[]): GapError[] {
   const rendered = new Set(
     installs.filter(({ gap }) => gap === undefined).map(({ install }) => install.chart),
   );

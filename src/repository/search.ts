@@ -3,7 +3,7 @@ import { join, relative, sep } from 'node:path';
 import ignore from 'ignore';
 import { causeOf, foldersUp, isWithin, MANIFEST_FILE, PROJECT_FILE } from '../manifest/files.js';
 import { enter, type Entry } from './bounds.js';
-import { asGap, Gap } from './gap.js';
+import { asGap, GapError } from './gap.js';
 import { orNone, textOfFile } from './sources.js';
 
 /** Patterns in the syntax of .gitignore, and the folder that they start from. */
@@ -63,10 +63,10 @@ const isYaml = (name: string): boolean =>
 export function searchFolder(
   start: string,
   { root, excludes, wants = isYaml }: Search,
-): { files: string[]; gaps: Gap[] } {
+): { files: string[]; gaps: GapError[] } {
   const files = new Set<string>();
   const folders = new Set<string>();
-  const gaps: Gap[] = [];
+  const gaps: GapError[] = [];
 
   const visit = (folder: string, inherited: readonly Matcher[], isHonoured = true): void => {
     if (folders.has(folder)) return;
@@ -75,7 +75,7 @@ export function searchFolder(
     try {
       entries = readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
     } catch (error) {
-      gaps.push(new Gap({ file: folder }, causeOf(error)));
+      gaps.push(new GapError({ file: folder }, causeOf(error)));
       return;
     }
     const hasOwn = isHonoured && entries.some(({ name }) => name === '.gitignore');

@@ -1,10 +1,10 @@
 // What the user asked to have checked, and what else of the repository bears on it.
 import { existsSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { InputError, KUSTOMIZATION_FILES, mayDeploy, readBytes } from '../manifest/files.js';
+import { EMPTY_FILE, InputError, KUSTOMIZATION_FILES, mayDeploy, readBytes } from '../manifest/files.js';
 import { namesOf } from './catalogue.js';
 import { objectsIn, type Deployed } from './deployed.js';
-import { Gap } from './gap.js';
+import { GapError } from './gap.js';
 import { resourcesOf, withIncluded, type Kustomization } from './kustomize/kustomization.js';
 import type { Layout } from './layout.js';
 import { searchFolder, type Excludes } from './search.js';
@@ -21,7 +21,7 @@ export interface Selection {
   deployers: Deployed[];
   /** Finds objects as they are written. */
   written: (kind: string, name: string) => Deployed[];
-  gaps: Gap[];
+  gaps: GapError[];
 }
 
 export function bytesOf(file: string): Buffer {
@@ -38,7 +38,7 @@ export function select(paths: readonly string[], layout: Layout, excludes: Exclu
   const files = new Set<string>();
   const named = new Set<string>();
   const archives: string[] = [];
-  const gaps: Gap[] = [];
+  const gaps: GapError[] = [];
   for (const path of paths) {
     const isFolder = statSync(path).isDirectory();
     if (excludes({ path, isFolder })) continue;
@@ -50,7 +50,9 @@ export function select(paths: readonly string[], layout: Layout, excludes: Exclu
       ? searchFolder(path, { root, excludes })
       : { files: named.has(path) ? [path] : [], gaps: [] };
     if (isFolder && found.files.length + found.gaps.length === 0)
-      gaps.push(new Gap({ file: path }, 'the folder has no .yaml, .yml or .json file'));
+      gaps.push(new GapError({ file: path }, 'the folder has no .yaml, .yml or .json file'));
+    if (isFolder && found.files.every((file) => statSync(file).size === 0))
+      gaps.push(...found.files.map((file) => new GapError({ file }, EMPTY_FILE)));
     for (const file of found.files) files.add(file);
     gaps.push(...found.gaps);
   }

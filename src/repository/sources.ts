@@ -5,7 +5,7 @@ import { LimitError } from '../manifest/limits.js';
 import { lineOf, type SourceMap } from '../manifest/source-map.js';
 import type { Path } from '../manifest/path.js';
 import { sourceMapOf, parseYaml, YamlError } from '../manifest/yaml.js';
-import { Gap } from './gap.js';
+import { GapError } from './gap.js';
 
 /** A place in the repository. The file's path is absolute. */
 export interface Spot {
@@ -20,7 +20,7 @@ export interface Source {
   locate: (path: Path, isKey?: boolean) => Spot;
 }
 
-/** The documents of a YAML text. Throws a Gap. */
+/** The documents of a YAML text. Throws a GapError. */
 export function parseSources(text: string, atLine: (line: number) => Spot): Source[] {
   return [...splitDocuments(text)].flatMap(({ text: own, firstLine }) => {
     try {
@@ -29,8 +29,8 @@ export function parseSources(text: string, atLine: (line: number) => Spot): Sour
       const locate = (path: Path): Spot => atLine(firstLine + lineOf((map ??= sourceMapOf(own)), path));
       return value === undefined || value === null ? [] : [{ value, locate }];
     } catch (error) {
-      if (error instanceof YamlError) throw new Gap(atLine(firstLine + error.line), error.message);
-      throw error instanceof LimitError ? new Gap(atLine(firstLine), error.message) : error;
+      if (error instanceof YamlError) throw new GapError(atLine(firstLine + error.line), error.message);
+      throw error instanceof LimitError ? new GapError(atLine(firstLine), error.message) : error;
     }
   });
 }
@@ -39,7 +39,7 @@ export function textOfFile(file: string): string {
   try {
     return readText(file);
   } catch (error) {
-    throw new Gap({ file }, causeOf(error));
+    throw new GapError({ file }, causeOf(error));
   }
 }
 
@@ -52,7 +52,7 @@ export function orNone<T>(read: () => T[]): T[] {
   try {
     return read();
   } catch (error) {
-    if (error instanceof Gap) return [];
+    if (error instanceof GapError) return [];
     throw error;
   }
 }
@@ -65,7 +65,7 @@ export function itemsOf(source: Source, ...at: string[]): Source[] {
   return arrayAt(source.value, ...at).map((_, index) => sourceAt(source, ...at, index));
 }
 
-/** The documents of YAML that is written as a string, such as an inline patch. Throws a Gap. */
+/** The documents of YAML that is written as a string, such as an inline patch. Throws a GapError. */
 export function embeddedIn({ value, locate }: Source): Source[] {
   if (typeof value !== 'string') return [];
   return parseSources(value, (line) => {

@@ -3,7 +3,7 @@ import { accessSync, constants, mkdirSync, mkdtempSync, realpathSync, rmSync, wr
 import { availableParallelism, tmpdir } from 'node:os';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
 import { MIB } from '../manifest/limits.js';
-import { Gap } from './gap.js';
+import { GapError } from './gap.js';
 import type { Spot } from './sources.js';
 
 const MAX_RUN_SECONDS = 120;
@@ -25,7 +25,7 @@ export interface Workspace {
   /** Makes a folder with these files, and gives its path. */
   writeFolder: (files: Iterable<readonly [name: string, content: string | Buffer]>) => string;
   writeFile: (content: string | Buffer) => string;
-  /** Waits for a free core. Throws a Gap at the spot if the program is missing or passes a limit. */
+  /** Waits for a free core. Throws a GapError at the spot if the program is missing or passes a limit. */
   run: (program: string, args: readonly string[], spot: () => Spot) => Promise<Outcome>;
   close: () => void;
 }
@@ -83,7 +83,7 @@ export function openWorkspace(
     },
     run: async (program, args, spot) => {
       const path = find(program);
-      if (path === undefined) throw new Gap(spot(), `${program} is not on PATH`);
+      if (path === undefined) throw new GapError(spot(), `${program} is not on PATH`);
       asked++;
       if (free > 0) free--;
       else await new Promise<void>((resolve) => waiting.push(resolve));
@@ -95,7 +95,7 @@ export function openWorkspace(
           environment(folder(), searchPath, allowNetwork),
           stop.signal,
         );
-        if (typeof outcome === 'string') throw new Gap(spot(), `${program} ${outcome}`);
+        if (typeof outcome === 'string') throw new GapError(spot(), `${program} ${outcome}`);
         return outcome;
       } finally {
         const next = waiting.shift();

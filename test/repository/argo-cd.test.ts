@@ -93,3 +93,27 @@ t.test('the Applications that a chart makes are followed, with their own patches
     '7 objects checked: 1 error, 0 warnings',
   ]);
 });
+
+t.test('what Argo CD would render in other ways is said to be unchecked, and fails nothing', async (t) => {
+  const template = { spec: { source: { chart: '{{name}}' } } };
+  const { check } = await repository(
+    t,
+    {
+      ...GITOPS_SCHEMAS,
+      'a.yaml': yaml(
+        application({ source: { path: 'shop', plugin: {} } }, 'a'),
+        application({ source: { path: 'shop' } }, 'b'),
+      ),
+      'b.yaml': yaml({ ...application({ template }), kind: 'ApplicationSet' }),
+      'shop/all.jsonnet': '[]',
+    },
+    [],
+  );
+  t.strictSame(await check(), [
+    0,
+    'a.yaml:7: unchecked: Application a: plugins are not run',
+    'a.yaml:16: unchecked: Application b: Jsonnet is not run',
+    'b.yaml:6: unchecked: ApplicationSet shop: its template is not expanded, so its chart is not rendered',
+    '3 objects checked: 0 errors, 0 warnings, 3 unchecked',
+  ]);
+});

@@ -101,12 +101,17 @@ t.test('a looping link or a pipe in a folder costs only itself', async (t) => {
 });
 
 t.test('an empty file fails if it is all the input', async (t) => {
-  const { check } = await repository(t, { 'empty.yaml': '', 'a.yaml': yaml(service()) }, []);
+  const { check } = await repository(
+    t,
+    { 'empty.yaml': '', 'out/all.yaml': '', 'a.yaml': yaml(service()) },
+    [],
+  );
   t.strictSame(await check('empty.yaml'), [
     2,
     'empty.yaml: unchecked: it is empty; did the command that wrote it fail?',
     '0 objects checked: 0 errors, 0 warnings, 1 unchecked',
   ]);
+  t.match(await check('out'), [2, 'out/all.yaml: unchecked: it is empty']);
   t.strictSame(await check('empty.yaml a.yaml'), [0, '1 object checked: 0 errors, 0 warnings']);
 });
 

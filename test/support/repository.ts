@@ -109,7 +109,7 @@ export const GITOPS_SCHEMAS = {
       openCrd('source.toolkit.fluxcd.io', 'v1', kind),
     ),
     openCrd('source.extensions.fluxcd.io', 'v1beta1', 'ArtifactGenerator'),
-    openCrd('argoproj.io', 'v1alpha1', 'Application'),
+    ...['Application', 'ApplicationSet'].map((kind) => openCrd('argoproj.io', 'v1alpha1', kind)),
   ),
 };
 

@@ -3,8 +3,8 @@ import { builtinKinds } from '../../schema/bundled.js';
 import { servedVersions, type KindDefinition } from '../../schema/kind.js';
 import { withSubcharts, type LoadedChart } from './chart.js';
 
-const ASKED_FOR = /"([a-z0-9-]+\.[a-z0-9.-]+)\/(v\d\w*)(?:\/([A-Z]\w*))?"/g;
-const KIND = /^kind: *"?([A-Z]\w*)/gm;
+const ASKED_FOR = /"([a-z0-9-]+\.[a-z0-9.-]+)\/(v\d\w*)(?:\/([A-Z]\w*)|\/%s)?"/g;
+const KIND = /[Kk]ind\b(?:"?: *"?|[^"\n]{0,80}")([A-Z]\w*)/g;
 
 export type FindKind = (type: TypeName) => Promise<KindDefinition | undefined>;
 
@@ -17,22 +17,31 @@ export async function builtinCapabilities(find: FindKind): Promise<string[]> {
   return [...(version === undefined ? [] : [`--kube-version=${version}.0`]), ...flagsOf(types)];
 }
 
-/** Only the custom kinds that a chart asks after are looked up, so that no other CRD need be read. */
-export async function customCapabilities(
-  chart: LoadedChart,
-  find: FindKind,
-): Promise<{ known: string[]; asked: string[] }> {
+/** The custom APIs that a chart asks after. Where it leaves the kind open, that is empty, or any that the file names. */
+export function askedBy(chart: LoadedChart): TypeName[] {
   const texts = withSubcharts(chart).flatMap(({ files }) =>
     [...files]
       .filter(([name, { content }]) => name.startsWith('templates/') && content.includes('APIVersions'))
       .map(([, { content }]) => content.toString()),
   );
-  const asked = texts.flatMap((text) => {
-    const written = [...text.matchAll(KIND)].map(([, kind = '']) => kind);
+  return texts.flatMap((text) => {
+    const named = new Set([...text.matchAll(KIND)].map(([, kind = '']) => kind));
     return [...text.matchAll(ASKED_FOR)].flatMap(([, group = '', version = '', kind]) =>
-      (kind === undefined ? ['', ...written] : [kind]).map((name) => ({ group, version, kind: name })),
+      (kind === undefined ? ['', ...named] : [kind]).map((name) => ({ group, version, kind: name })),
     );
   });
+}
+
+/** Only these kinds are looked up, so that no other CRD need be read. Values may name the kind that a chart leaves open. */
+export async function customCapabilities(
+  inChart: readonly TypeName[],
+  values: string,
+  find: FindKind,
+): Promise<{ known: string[]; asked: string[] }> {
+  const given = new Set([...values.matchAll(KIND)].map(([, kind = '']) => kind));
+  const asked = inChart.flatMap((type) =>
+    type.kind === '' ? [type, ...[...given].map((kind) => ({ ...type, kind }))] : [type],
+  );
   const known: TypeName[] = [];
   const unknown: TypeName[] = [];
   for (const type of asked) {

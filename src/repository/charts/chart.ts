@@ -1,6 +1,6 @@
 import type { Chart, ChartFile as RecordedFile } from '../../helm/release.js';
 import { arrayAt, isObject, stringAt, valueAt, type Json, type JsonObject } from '../../manifest/json.js';
-import { Gap } from '../gap.js';
+import { GapError } from '../gap.js';
 import { parseSources, type Source, type Spot } from '../sources.js';
 import type { ChartFiles } from './files.js';
 
@@ -20,10 +20,12 @@ export interface LoadedChart {
   files: ChartFiles;
   subcharts: LoadedChart[];
   /** The dependencies that could not be had, by name. */
-  missing: Map<string, Gap>;
+  missing: Map<string, GapError>;
+  /** Made once, for all the releases of the chart. */
+  recorded?: Chart;
 }
 
-/** Throws a Gap. */
+/** Throws a GapError. */
 export function toLoadedChart(all: ChartFiles, container: string): LoadedChart {
   const files: ChartFiles = new Map();
   const below = new Map<string, ChartFiles>();
@@ -37,7 +39,7 @@ export function toLoadedChart(all: ChartFiles, container: string): LoadedChart {
   const metadata = readChartFile({ files, spot }, CHART_FILE)?.value;
   const name = stringAt(metadata, 'name');
   if (!isObject(metadata) || name === undefined)
-    throw new Gap(spot, 'not a chart: it needs a Chart.yaml with a name');
+    throw new GapError(spot, 'not a chart: it needs a Chart.yaml with a name');
   const requirements = readChartFile({ files, spot }, 'requirements.yaml')?.value;
   return {
     spot,

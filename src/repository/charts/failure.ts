@@ -41,7 +41,7 @@ export function explainHelm(stderr: string): HelmFailure {
   // Of a chain of includes, the last is the one that failed.
   const positions = [...error.matchAll(POSITION)];
   const [, template, line] = positions.findLast(([, , found]) => found !== undefined) ?? positions[0] ?? [];
-  const [, pointer, dotted] = SCHEMA_PATH.exec(error) ?? [];
+  const [, pointer, dotted] = (error.startsWith("Error: values don't meet") && SCHEMA_PATH.exec(error)) || [];
   const steps = pointer?.split('/') ?? dotted?.split('.');
   return {
     reason,

@@ -5,7 +5,7 @@ import ignore from 'ignore';
 import { causeOf } from '../../manifest/files.js';
 import { MIB } from '../../manifest/limits.js';
 import { enter } from '../bounds.js';
-import { Gap } from '../gap.js';
+import { GapError } from '../gap.js';
 import { orNone, textOfFile } from '../sources.js';
 
 /** Helm's own limit. */
@@ -20,14 +20,14 @@ export interface ChartFile {
 /** A chart's files by their names in it. Those of a packed subchart are unpacked, as `charts/NAME.tgz.d/`. */
 export type ChartFiles = Map<string, ChartFile>;
 
-/** Reads a chart's folder or archive. Links may not leave the root. Throws a Gap. */
+/** Reads a chart's folder or archive. Links may not leave the root. Throws a GapError. */
 export async function readChartFiles(path: string, root: string): Promise<ChartFiles> {
   let room = MAX_CHART_MIB * MIB;
   const files: ChartFiles = new Map();
   const take = (bytes: number): void => {
     // A file costs a block however small it is, which also bounds their number.
     if ((room -= bytes + 512) < 0)
-      throw new Gap({ file: path }, `the chart is larger than the limit of ${MAX_CHART_MIB} MiB`);
+      throw new GapError({ file: path }, `the chart is larger than the limit of ${MAX_CHART_MIB} MiB`);
   };
   const add = async (name: string, file: ChartFile): Promise<void> => {
     if (!/^(charts\/[^/]+\/)*charts\/[^/_.][^/]*\.tgz$/.test(name)) files.set(name, file);
@@ -50,7 +50,7 @@ export async function readChartFiles(path: string, root: string): Promise<ChartF
       for (const [name, file] of listChart(path, root, take))
         await add(name, { content: read(file), path: file });
   } catch (error) {
-    throw error instanceof Gap ? error : new Gap({ file: path }, causeOf(error));
+    throw error instanceof GapError ? error : new GapError({ file: path }, causeOf(error));
   }
   return files;
 }
@@ -77,7 +77,7 @@ function listChart(
       const { path, isFolder } = listed.isFile()
         ? { path: spot.file, isFolder: false }
         : enter(root, folder, listed.name, () => spot);
-      if (above.includes(path)) throw new Gap(spot, 'a link leads in a circle');
+      if (above.includes(path)) throw new GapError(spot, 'a link leads in a circle');
       return isFolder ? list(path, `${name}/`, [...above, path]) : [[name, path]];
     });
   return list(chart, '', [chart]);
@@ -96,7 +96,7 @@ async function unpack(archive: Buffer, file: string): Promise<[string, Buffer][]
         const chunks: Buffer[] = [];
         const name = posix.normalize(entry.path.replaceAll('\\', '/').split('/').slice(1).join('/'));
         if (/^(\/|\.\.(\/|$))/.test(name))
-          reject(new Gap({ file }, 'a path in the archive leaves the chart'));
+          reject(new GapError({ file }, 'a path in the archive leaves the chart'));
         entry.on('data', (chunk) => chunks.push(chunk));
         entry.on('end', () => {
           if (entry.type === 'File' && name !== '.') entries.push([name, Buffer.concat(chunks)]);
@@ -107,9 +107,9 @@ async function unpack(archive: Buffer, file: string): Promise<[string, Buffer][]
       else parser.end(tar);
     });
   } catch (error) {
-    throw error instanceof Gap
+    throw error instanceof GapError
       ? error
-      : new Gap({ file }, `not a chart archive of at most ${MAX_CHART_MIB} MiB`);
+      : new GapError({ file }, `not a chart archive of at most ${MAX_CHART_MIB} MiB`);
   }
   return entries;
 }

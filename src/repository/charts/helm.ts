@@ -1,10 +1,10 @@
 import { causeOf } from '../../manifest/files.js';
 import { isObject, parseJson, type JsonObject } from '../../manifest/json.js';
 import { once } from '../../pipeline/once.js';
-import { Gap } from '../gap.js';
+import { GapError } from '../gap.js';
 import type { Spot } from '../sources.js';
 import type { Outcome, Workspace } from '../workspace.js';
-import { builtinCapabilities, customCapabilities, type FindKind } from './capabilities.js';
+import { askedBy, builtinCapabilities, customCapabilities, type FindKind } from './capabilities.js';
 import { CHART_FILE, type LoadedChart } from './chart.js';
 import { copyOf } from './copy.js';
 import { explainHelm } from './failure.js';
@@ -27,7 +27,7 @@ export interface Rendering {
   spot: () => Spot;
 }
 
-/** Both throw a Gap if Helm cannot be run. */
+/** Both throw a GapError if Helm cannot be run. */
 export interface Helm {
   template: (rendering: Rendering) => Promise<Outcome>;
   /** Lays flags such as `--set=a=b` over values. Helm itself reads them, since their syntax has many corners. */
@@ -37,13 +37,13 @@ export interface Helm {
 export function openHelm(workspace: Workspace, find: FindKind): Helm {
   let builtin: Promise<string[]> | undefined;
   let echo: string | undefined;
-  const custom = once((chart: LoadedChart) => customCapabilities(chart, find));
+  const inChart = once(askedBy);
   const copier = (withSchemas: boolean): ((chart: LoadedChart) => Promise<string>) =>
     once((chart: LoadedChart) => {
       try {
         return workspace.writeFolder(copyOf(chart, withSchemas));
       } catch (error) {
-        throw new Gap(chart.spot, `the chart could not be copied: ${causeOf(error)}`);
+        throw new GapError(chart.spot, `the chart could not be copied: ${causeOf(error)}`);
       }
     });
   const [copyWithSchemas, copyWithout] = [copier(true), copier(false)];
@@ -52,9 +52,10 @@ export function openHelm(workspace: Workspace, find: FindKind): Helm {
 
   return {
     template: async ({ chart, name, namespace, values, withSchemas, withCustomKinds, flags, spot }) => {
-      if (!workspace.has('helm')) throw new Gap(spot(), 'helm is not on PATH, so the chart was not rendered');
+      if (!workspace.has('helm'))
+        throw new GapError(spot(), 'helm is not on PATH, so the chart was not rendered');
       const folder = await (withSchemas ? copyWithSchemas : copyWithout)(chart);
-      const kinds = await custom(chart);
+      const kinds = await customCapabilities(await inChart(chart), JSON.stringify(values), find);
       const [known, asked] = withCustomKinds
         ? [kinds.known, kinds.asked]
         : [[], [...kinds.known, ...kinds.asked]];
@@ -85,7 +86,7 @@ export function openHelm(workspace: Workspace, find: FindKind): Helm {
       );
       const merged = parseJson(Buffer.from(/^values: (.*)/m.exec(stdout)?.[1] ?? '', 'base64').toString());
       if (!isObject(merged))
-        throw new Gap(spot(), `the chart does not render: ${explainHelm(stderr).reason}`);
+        throw new GapError(spot(), `the chart does not render: ${explainHelm(stderr).reason}`);
       return merged;
     },
   };

@@ -6,7 +6,7 @@ import { holdsUnknownValue, withoutSops } from '../../manifest/placeholders.js';
 import { readRelease, type ManifestSet } from '../../pipeline/read.js';
 import { standingOf } from '../../pipeline/standing.js';
 import type { Deployed, Renderers } from '../deployed.js';
-import { asGap, Gap } from '../gap.js';
+import { asGap, GapError } from '../gap.js';
 import { anchorHoldersOf, type Source, type Spot } from '../sources.js';
 import {
   fileOfTemplate,
@@ -46,12 +46,12 @@ export interface Installed {
   install: Install;
   /** Empty if it did not render. Its values can be checked even so. */
   output: string;
-  gap?: Gap;
+  gap?: GapError;
   /** Parses the output anew, so that only text is held until its turn. */
   read: () => ManifestSet & { documents: (Deployed | Exclude<Document, Manifest>)[] };
 }
 
-/** Throws a Gap if not even the values can be had. */
+/** Throws a GapError if not even the values can be had. */
 export async function renderChart(install: Install, { helm, root }: Renderers): Promise<Installed> {
   const { chart, name, namespace, spot, sets = [], flags = [], forAuthor, wantedVersion } = install;
   const values = await helm.applySets(
@@ -59,7 +59,7 @@ export async function renderChart(install: Install, { helm, root }: Renderers): 
     sets.map(({ flag }) => flag),
     spot,
   );
-  const recorded = toRecordedChart(chart);
+  const recorded = (chart.recorded ??= toRecordedChart(chart));
   const isWhole =
     !install.lacksValues &&
     !holdsUnknownValue(values) &&
@@ -83,7 +83,7 @@ export async function renderChart(install: Install, { helm, root }: Renderers): 
 
   let anchors: Path[] | undefined;
   let output = '';
-  let gap: Gap | undefined;
+  let gap: GapError | undefined;
   try {
     const { succeeded, stdout, stderr } = await helm.template({
       chart,
@@ -104,7 +104,7 @@ export async function renderChart(install: Install, { helm, root }: Renderers): 
           ? ''
           : ` (${template}${line === undefined ? '' : `:${line}`})`;
       const lacking = isWhole ? '' : ' without the values or charts that are not at hand';
-      gap = new Gap(at, `chart ${chart.name} does not render${lacking}: ${reason}${where}`, {
+      gap = new GapError(at, `chart ${chart.name} does not render${lacking}: ${reason}${where}`, {
         isExcused: !isWhole,
       });
     }
@@ -169,7 +169,7 @@ export async function renderChart(install: Install, { helm, root }: Renderers): 
 function mergeValues(layers: readonly Source[]): JsonObject {
   return layers.reduce<JsonObject>((merged, { value, locate }) => {
     if (value === undefined || value === null) return merged;
-    if (!isObject(value)) throw new Gap(locate([]), 'values must be a map');
+    if (!isObject(value)) throw new GapError(locate([]), 'values must be a map');
     return merge(merged, withoutSops(value));
   }, {});
 }

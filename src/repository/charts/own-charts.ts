@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { stringAt } from '../../manifest/json.js';
 import type { Renderers } from '../deployed.js';
 import type { Deployments } from '../deployments.js';
-import { Gap, reporter } from '../gap.js';
+import { GapError, reporter } from '../gap.js';
 import { chartHomeOf, helmChartsOf } from '../kustomize/kustomization.js';
 import type { Layout } from '../layout.js';
 import type { Selection } from '../selection.js';
@@ -56,7 +56,7 @@ export async function addOwnCharts(
   for (const { path, chart } of own) {
     const isNamed = paths.includes(path);
     // A chart that is named and cannot be rendered whole must not pass.
-    for (const gap of isNamed ? missingOf(chart) : []) onGap(new Gap(gap.spot, gap.message));
+    for (const gap of isNamed ? missingOf(chart) : []) onGap(new GapError(gap.spot, gap.message));
     const base = {
       chart,
       name: options.release ?? 'release-name',
@@ -82,6 +82,6 @@ export async function addOwnCharts(
   }
 }
 
-export function missingOf(chart: LoadedChart): Gap[] {
+export function missingOf(chart: LoadedChart): GapError[] {
   return withSubcharts(chart).flatMap(({ missing }) => [...missing.values()]);
 }

@@ -6,14 +6,14 @@ import { isWithin } from '../../manifest/files.js';
 import { arrayAt, stringAt, type Json } from '../../manifest/json.js';
 import { once } from '../../pipeline/once.js';
 import { enter } from '../bounds.js';
-import { asGap, Gap } from '../gap.js';
+import { asGap, GapError } from '../gap.js';
 import { searchFolder } from '../search.js';
 import { orNone, readSources, type Spot } from '../sources.js';
 import type { Workspace } from '../workspace.js';
 import { CHART_FILE, readChartFile, toLoadedChart, versionAt, type LoadedChart } from './chart.js';
 import { readChartFiles } from './files.js';
 
-const MAX_DEPENDENCY_DEPTH = 10;
+const MAX_DEPENDENCIES = 200;
 
 /** A chart that is kept elsewhere. */
 export interface RemoteChart {
@@ -25,7 +25,7 @@ export interface RemoteChart {
   plainHttp?: boolean;
 }
 
-/** Each chart is read once, and comes with the dependencies that could be had. Both throw a Gap. */
+/** Each chart is read once, and comes with the dependencies that could be had. Both throw a GapError. */
 export interface ChartStore {
   load: (path: string) => Promise<LoadedChart>;
   find: (chart: RemoteChart, spot: () => Spot) => Promise<LoadedChart>;
@@ -58,9 +58,13 @@ export function openChartStore(root: string, folders: readonly string[], workspa
     ([chart]) => JSON.stringify(chart),
   );
 
-  const complete = async (chart: LoadedChart, bounds: string, depth: number): Promise<LoadedChart> => {
+  const complete = async (
+    chart: LoadedChart,
+    bounds: string,
+    room: { left: number },
+  ): Promise<LoadedChart> => {
     const subcharts = [...chart.subcharts];
-    const missing = new Map<string, Gap>();
+    const missing = new Map<string, GapError>();
     for (const dependency of chart.dependencies) {
       const name = stringAt(dependency, 'name') ?? '';
       if (subcharts.some((subchart) => subchart.name === name)) continue;
@@ -74,7 +78,7 @@ export function openChartStore(root: string, folders: readonly string[], workspa
                 { name, repository, version: lockedVersion(chart, dependency) },
                 () => chart.spot,
               ]);
-        subcharts.push(await load(path, depth + 1));
+        subcharts.push(await load(path, room));
       } catch (error) {
         const gap = asGap(error);
         if (!gap.isExcused) throw gap;
@@ -84,14 +88,17 @@ export function openChartStore(root: string, folders: readonly string[], workspa
     return { ...chart, subcharts, missing };
   };
 
-  const load = async (path: string, depth: number): Promise<LoadedChart> => {
+  const load = async (path: string, room: { left: number }): Promise<LoadedChart> => {
     const { chart, bounds } = await read(path);
-    if (depth > MAX_DEPENDENCY_DEPTH)
-      throw new Gap(chart.spot, `dependencies nest deeper than the limit of ${MAX_DEPENDENCY_DEPTH}`);
-    return complete(chart, bounds, depth);
+    if (room.left-- < 0)
+      throw new GapError(
+        chart.spot,
+        `dependencies lead in a circle, or past the limit of ${MAX_DEPENDENCIES} charts`,
+      );
+    return complete(chart, bounds, room);
   };
 
-  const loadOnce = once((path: string) => load(path, 0));
+  const loadOnce = once((path: string) => load(path, { left: MAX_DEPENDENCIES }));
   return { load: loadOnce, find: async (chart, spot) => loadOnce(await locate([chart, spot])) };
 }
 
@@ -166,8 +173,8 @@ function cachedOf(chart: RemoteChart): Candidate[] {
 
 async function pull(chart: RemoteChart, workspace: Workspace, spot: () => Spot): Promise<string> {
   const { name, version, repository = '', plainHttp } = chart;
-  const lacking = (advice: string): Gap =>
-    new Gap(spot(), `chart ${name}${version === undefined ? '' : ` ${version}`} ${advice}`, {
+  const lacking = (advice: string): GapError =>
+    new GapError(spot(), `chart ${name}${version === undefined ? '' : ` ${version}`} ${advice}`, {
       isExcused: true,
       isGeneral: true,
     });

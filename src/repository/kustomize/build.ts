@@ -5,7 +5,7 @@ import { entriesAt, isObject, stringAt, valueAt } from '../../manifest/json.js';
 import type { Manifest } from '../../manifest/manifest.js';
 import type { Installed } from '../charts/install.js';
 import { asWritten, isManifest, objectsIn, type Deployed, type Renderers } from '../deployed.js';
-import { asGap, Gap } from '../gap.js';
+import { asGap, GapError } from '../gap.js';
 import { orNone, textOfFile } from '../sources.js';
 import { openCopier, type Original } from './copy.js';
 import { resourcesOf, withIncluded, type Kustomization } from './kustomization.js';
@@ -45,7 +45,7 @@ export interface Built {
   installs: Installed[];
 }
 
-/** Gives a function that builds a kustomization, and throws a Gap if it cannot. */
+/** Gives a function that builds a kustomization, and throws a GapError if it cannot. */
 export function openKustomize(renderers: Renderers): (kustomization: Kustomization) => Promise<Built> {
   const { workspace, onGap } = renderers;
   const copier = openCopier(renderers);
@@ -68,7 +68,7 @@ export function openKustomize(renderers: Renderers): (kustomization: Kustomizati
     const program = ['kustomize', 'kubectl'].find(workspace.has);
     if (program === undefined) {
       onGap(
-        new Gap(
+        new GapError(
           spot,
           'neither kustomize nor kubectl is on PATH, so resources were checked as files, without their patches',
           { isExcused: true, isGeneral: true },
@@ -99,7 +99,7 @@ export function openKustomize(renderers: Renderers): (kustomization: Kustomizati
       const lacking = isPartial ? ' without what was left out' : '';
       onGap(
         flawedResource(kustomization) ??
-          new Gap(
+          new GapError(
             { file: culprit ? fileOf(culprit) : spot.file },
             `the kustomization does not build${lacking}: ${cause}`,
             { isExcused: isPartial },
@@ -111,7 +111,7 @@ export function openKustomize(renderers: Renderers): (kustomization: Kustomizati
     const locate = locator(kustomization);
     const objects = [...readDocuments(stdout, spot)].map((document): Deployed => {
       if (!isManifest(document))
-        throw new Gap(spot, `what kustomize built cannot be read: ${document.reason}`);
+        throw new GapError(spot, `what kustomize built cannot be read: ${document.reason}`);
       const original = copier.originalOf(takeOrigin(document));
       const file = original === undefined ? spot.file : fileOf(original);
       // A patch that replaces all annotations takes the origin with them.
@@ -132,12 +132,12 @@ export function openKustomize(renderers: Renderers): (kustomization: Kustomizati
   };
 }
 
-/** The objects of a kustomization's resources, as they are written. Throws a Gap. */
+/** The objects of a kustomization's resources, as they are written. Throws a GapError. */
 export function readResources(kustomization: Kustomization): Deployed[] {
   return resourcesOf(kustomization).flatMap((file) => {
     const documents = [...readDocuments(textOfFile(file), { file })];
     const flawed = documents.find((document) => document.status !== 'manifest');
-    if (flawed !== undefined) throw new Gap({ file, line: flawed.place.line }, flawed.reason);
+    if (flawed !== undefined) throw new GapError({ file, line: flawed.place.line }, flawed.reason);
     return documents.filter(isManifest).map((manifest) => asWritten(manifest, file));
   });
 }
@@ -153,11 +153,11 @@ function isListOfFiles({ value, references, folder, file }: Kustomization): bool
 }
 
 // Kustomize does not say where such a flaw is.
-function flawedResource(kustomization: Kustomization): Gap | undefined {
+function flawedResource(kustomization: Kustomization): GapError | undefined {
   try {
     for (const { repeatedKeys: [path] = [], locate } of readResources(kustomization)) {
       if (path !== undefined)
-        return new Gap(locate(path), 'the kustomization does not build: a key is given twice');
+        return new GapError(locate(path), 'the kustomization does not build: a key is given twice');
     }
     return undefined;
   } catch (error) {

@@ -5,7 +5,7 @@ import { arrayAt, isObject, stringAt, valueAt, type Json, type JsonObject } from
 import { once } from '../../pipeline/once.js';
 import type { Installed } from '../charts/install.js';
 import type { Renderers } from '../deployed.js';
-import { asGap, excused, Gap } from '../gap.js';
+import { asGap, excused, GapError } from '../gap.js';
 import { renderHelmChart } from './helm-charts.js';
 import {
   foldCase,
@@ -33,7 +33,7 @@ export interface Copy {
 }
 
 export interface Copier {
-  /** Throws a Gap. */
+  /** Throws a GapError. */
   copy: (kustomization: Kustomization) => Promise<Copy>;
   originalOf: (path: string) => Original | undefined;
 }
@@ -51,20 +51,20 @@ export function openCopier(renderers: Renderers): Copier {
     try {
       return write(readBytes(file), { file });
     } catch (error) {
-      throw new Gap({ file }, causeOf(error));
+      throw new GapError({ file }, causeOf(error));
     }
   });
 
   /** Gives the part with its paths replaced, and notes in `whole` what it took in or left out. */
   const rewrite = async (part: Part, whole: Omit<Copy, 'folder'>): Promise<JsonObject> => {
-    const leaveOut = (gap: Gap): void => {
+    const leaveOut = (gap: GapError): void => {
       onGap(gap);
       whole.isPartial = true;
     };
     const replace = async ({ path, role, target }: Reference): Promise<string | undefined> => {
       switch (target.type) {
         case 'fault':
-          throw new Gap(target.gap.spot, `the kustomization does not build: ${target.gap.message}`);
+          throw new GapError(target.gap.spot, `the kustomization does not build: ${target.gap.message}`);
         case 'file':
           return (role === 'generated' ? `${target.key}=` : '') + (await copyFile(target.file));
         case 'inline':
@@ -119,12 +119,12 @@ export function openCopier(renderers: Renderers): Copier {
     const keys = Object.keys(isObject(kustomization.value) ? kustomization.value : {});
     const unknown = keys.find((key) => !passedOn.has(foldCase(key)) && !HANDLED_HERE.includes(key));
     if (unknown !== undefined)
-      throw new Gap(kustomization.locate([unknown]), 'a kustomization has no such field');
+      throw new GapError(kustomization.locate([unknown]), 'a kustomization has no such field');
 
     const whole = { isPartial: false, installs: [] as Installed[] };
     const references = kustomization.references.filter(({ role }) => role !== 'values');
     const content = await rewrite({ ...kustomization, references }, whole);
-    const skip = (gap: Gap): [] => {
+    const skip = (gap: GapError): [] => {
       onGap(gap);
       whole.isPartial = true;
       return [];

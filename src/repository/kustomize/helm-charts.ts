@@ -6,13 +6,13 @@ import { versionAt, type LoadedChart } from '../charts/chart.js';
 import { renderChart, type Installed } from '../charts/install.js';
 import { isVersionOf } from '../charts/store.js';
 import type { Renderers } from '../deployed.js';
-import { excused, Gap } from '../gap.js';
+import { excused, GapError } from '../gap.js';
 import { orNone, readSources, sourceAt, type Source } from '../sources.js';
 import { chartHomeOf, type Kustomization } from './kustomization.js';
 
 const SWITCHES = { includeCRDs: '--include-crds', skipHooks: '--no-hooks', skipTests: '--skip-tests' };
 
-/** Throws a Gap. */
+/** Throws a GapError. */
 export async function renderHelmChart(
   kustomization: Kustomization,
   index: number,
@@ -68,7 +68,7 @@ async function findChart(
   const name = stringAt(value, 'name');
   const version = versionAt(value, 'version');
   const repository = stringAt(value, 'repo');
-  if (name === undefined) throw new Gap(locate([]), 'a chart needs a name');
+  if (name === undefined) throw new GapError(locate([]), 'a chart needs a name');
   const onDisk = (...steps: string[]): string =>
     enter(root, kustomization.folder, join(chartHomeOf(kustomization), ...steps), () => locate(['name']))
       .path;

@@ -4,7 +4,7 @@ import { KUSTOMIZATION_FILES } from '../../manifest/files.js';
 import { arrayAt, isObject, stringAt, valueAt, type Json, type JsonObject } from '../../manifest/json.js';
 import type { Path } from '../../manifest/path.js';
 import { enter } from '../bounds.js';
-import { asGap, Gap } from '../gap.js';
+import { asGap, GapError } from '../gap.js';
 import { embeddedIn, itemsOf, readSources, sourceAt, type Source } from '../sources.js';
 
 const MAX_NESTING = 50;
@@ -56,7 +56,7 @@ export type Target =
   | { type: 'inline'; text: string }
   | { type: 'plugins'; files: string[]; plugins: Part[] }
   | { type: 'remote'; url: string }
-  | { type: 'fault'; gap: Gap };
+  | { type: 'fault'; gap: GapError };
 
 export interface Reference {
   path: Path;
@@ -75,7 +75,7 @@ export interface Kustomization extends Part {
   isComponent: boolean;
   /** Its own file, and those that a build of it reads. */
   reads: Set<string>;
-  gap?: Gap;
+  gap?: GapError;
 }
 
 export interface Kustomizations {
@@ -110,7 +110,7 @@ export function openKustomizations(root: string): Kustomizations {
       const [source = empty] = readSources(path);
       // Flux has a kind of this name too.
       if (stringAt(source.value, 'apiVersion')?.startsWith('kustomize.toolkit.')) return undefined;
-      if (!isObject(source.value)) throw new Gap(spot, 'a kustomization must be a map');
+      if (!isObject(source.value)) throw new GapError(spot, 'a kustomization must be a map');
       return of(source, folder, path);
     } catch (error) {
       return { ...of(empty, folder, spot.file), gap: asGap(error) };
@@ -138,7 +138,7 @@ export function openKustomizations(root: string): Kustomizations {
   });
 
   const resolve = (entry: Source, role: Role, folder: string): Target => {
-    const refuse = (reason: string): Gap => new Gap(entry.locate([]), reason);
+    const refuse = (reason: string): GapError => new GapError(entry.locate([]), reason);
     if (typeof entry.value !== 'string') throw refuse('not a path');
     const toPlugins = (sources: Source[], files: string[]): Target => ({
       type: 'plugins',
