@@ -1,0 +1,155 @@
+import t from 'tap';
+import { needsPrograms } from '../support/needs.js';
+import { chartIn, MISSPELT, repository, UNUSED, yaml } from '../support/repository.js';
+import { deployment, service } from '../support/samples.js';
+
+const needs = await needsPrograms('helm', 'kustomize');
+const patchOf = (spec, kind = 'Service', apiVersion = 'v1') =>
+  yaml({ apiVersion, kind, metadata: { name: 'web' }, spec });
+const containers = (...items) =>
+  patchOf({ template: { spec: { containers: items } } }, 'Deployment', 'apps/v1');
+
+const OVERLAYS = {
+  'base/kustomization.yaml': 'resources: [service.yaml, deployment.yaml]',
+  'base/service.yaml': yaml(service({ loadBalancerIp: 'a' })),
+  'base/deployment.yaml': yaml(
+    deployment({}, { containers: [{ name: 'side', image: 'side' }, { name: 'web' }] }),
+  ),
+  'image/kustomization.yaml': 'kind: Component\npatches: [{path: image.yaml}]',
+  'image/image.yaml': containers({ name: 'side', $patch: 'delete' }, { name: 'web', image: 'web' }),
+  'production/kustomization.yaml': `namePrefix: p-
+resources: [../base]
+components: [../image]
+patches:
+  - path: pull.yaml
+  - target: {kind: Deployment}
+    patch: |
+      - op: add
+        path: /spec/template/spec/containers/0/limits
+        value: {memory: 1Gi}
+`,
+  'production/pull.yaml': containers({ name: 'web', imagePullPolcy: 'Always' }),
+  'staging/kustomization.yaml': 'resources: [../base]\ncomponents: [../image]',
+};
+const IN_BASE = (name) => `base/service.yaml:8: error: Service ${name}: ${MISSPELT} [undeclared-field]`;
+const IN_PRODUCTION = [
+  IN_BASE('p-web'),
+  'production/pull.yaml:10: error: Deployment p-web: spec.template.spec.containers[0].imagePullPolcy: undeclared field; did you mean "imagePullPolicy"? [undeclared-field]',
+  'production/kustomization.yaml:9: error: Deployment p-web: spec.template.spec.containers[0].limits: undeclared field; it belongs under "resources" [undeclared-field]',
+];
+
+t.test('overlays are built, and each mistake is told once, where it was written', needs, async (t) => {
+  const { check } = await repository(t, OVERLAYS);
+  t.strictSame(await check(), [1, ...IN_PRODUCTION, '4 objects checked: 3 errors, 0 warnings']);
+  t.strictSame(await check('staging'), [1, IN_BASE('web'), '2 objects checked: 1 error, 0 warnings']);
+  t.strictSame(
+    await check('production/pull.yaml'),
+    [1, ...IN_PRODUCTION, '2 objects checked: 3 errors, 0 warnings'],
+    'a patch stands for its build',
+  );
+  t.strictSame(
+    await check('base/service.yaml'),
+    [1, IN_BASE('p-web'), '2 objects checked: 1 error, 0 warnings'],
+    'a resource stands for itself',
+  );
+});
+
+t.test('without kustomize, resources are checked as files', async (t) => {
+  const files = { ...OVERLAYS, 'base/deployment.yaml': yaml(deployment()) };
+  const { check } = await repository(t, files, []);
+  t.strictSame(await check('staging'), [
+    1,
+    IN_BASE('web'),
+    'staging/kustomization.yaml: unchecked: neither kustomize nor kubectl is on PATH, so resources were checked as files, without their patches',
+    '2 objects checked: 1 error, 0 warnings, 1 unchecked',
+  ]);
+});
+
+t.test('kubectl stands in for kustomize', await needsPrograms('kubectl'), async (t) => {
+  const { check } = await repository(t, OVERLAYS, ['kubectl']);
+  t.strictSame(await check('production'), [1, ...IN_PRODUCTION, '2 objects checked: 3 errors, 0 warnings']);
+});
+
+t.test('generators and built-in transformers are run', needs, async (t) => {
+  const { check } = await repository(t, {
+    'kustomization.yaml': `resources: [service.yaml]
+configMapGenerator: [{name: settings, files: [a.txt, b=a.txt], envs: [a.env]}]
+transformers: [transformer.yaml]`,
+    'a.txt': 'a',
+    'a.env': 'A=1',
+    'service.yaml': yaml(service()),
+    'transformer.yaml': yaml({
+      apiVersion: 'builtin',
+      kind: 'PatchTransformer',
+      metadata: { name: 'a' },
+      path: 'patch.yaml',
+    }),
+    'patch.yaml': patchOf({ loadBalancerIp: 'a' }),
+  });
+  t.strictSame(await check(), [
+    1,
+    `patch.yaml:6: error: Service web: ${MISSPELT} [undeclared-field]`,
+    '2 objects checked: 1 error, 0 warnings',
+  ]);
+});
+
+t.test(
+  'helmCharts: a version that is not the one on disk, values, and patches on what is rendered',
+  needs,
+  async (t) => {
+    const { check } = await repository(t, {
+      ...chartIn('charts/web'),
+      'kustomization.yaml': `helmCharts:
+  - {name: web, releaseName: blue, version: 1.0.0, valuesFile: blue.yaml}
+  - name: web
+    releaseName: green
+    version: 2.0.0
+    valuesInline:
+      prot: 81
+      service: {mended: true}
+patches:
+  - target: {name: green-web}
+    patch: '- {op: remove, path: /spec/mended}'
+`,
+      'blue.yaml': 'service:\n  loadBalancerIp: a\n',
+    });
+    t.strictSame(await check(), [
+      1,
+      `blue.yaml:2: error: Service blue-web: ${MISSPELT} (your values: service.loadBalancerIp) [undeclared-field]`,
+      `kustomization.yaml:7: warning: chart web: ${UNUSED}`,
+      'kustomization.yaml:5: error: chart web: version 2.0.0 is asked for, but 1.0.0 is rendered [wrong-chart-version]',
+      '2 objects checked: 2 errors, 1 warning',
+    ]);
+  },
+);
+
+t.test(
+  'a kustomization that does not build is one line with no value, and the rest is checked',
+  needs,
+  async (t) => {
+    const withService = (folder, more, content = yaml(service())) => ({
+      [`${folder}/kustomization.yaml`]: `resources:\n  - service.yaml\n${more}`,
+      [`${folder}/service.yaml`]: content,
+    });
+    const { check } = await repository(t, {
+      ...withService('a', '  - none.yaml'),
+      ...withService('b', '', 'apiVersion: v1\n kind: hunter2'),
+      ...withService('c', 'patches: [{patch: "{apiVersion: v1, kind: Secret, metadata: {name: hunter2}}"}]'),
+      ...withService('d', 'namespaces: hunter2'),
+      ...withService('e', '  - ../e'),
+      ...withService('f', '', `${yaml(service())}kind: Service\n`),
+      ...withService('sound', ''),
+    });
+    const failing = 'unchecked: the kustomization does not build:';
+    t.strictSame(await check(), [
+      2,
+      `a/kustomization.yaml:3: ${failing} no such file or directory`,
+      'b/service.yaml:2: unchecked: not valid YAML: bad indentation, or a value that needs quotes',
+      `c/kustomization.yaml: ${failing} a patch has no target`,
+      'd/kustomization.yaml:3: unchecked: a kustomization has no such field',
+      `e/kustomization.yaml:3: ${failing} the kustomization includes itself`,
+      `f/service.yaml:8: ${failing} a key is given twice`,
+      '1 object checked: 0 errors, 0 warnings, 6 unchecked',
+    ]);
+  },
+);
