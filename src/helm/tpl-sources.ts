@@ -13,6 +13,13 @@ export function readsValues(text: string): boolean {
   return text.includes('{{') && /\.Values|\b(include|template) "/.test(text);
 }
 
+/** Whether any of the values has an action, other than one such as `{{ .Release.Name }}` that reads no value. */
+export function holdsTemplate(values: Json): boolean {
+  return nodesOf(values).some(
+    ({ value }) => typeof value === 'string' && /\{\{(?!-? ?\.(Release|Chart)\.\w+ ?-?\}\})/.test(value),
+  );
+}
+
 export function tplSources(flow: Flow, values: readonly (Json | undefined)[]): (of: Meanings) => Set<string> {
   let strings: { path: Path; text: string }[] | undefined;
   const files = new Map<Chart, { name: string; text: string }[]>();

@@ -14,11 +14,11 @@ import {
   type Output,
   type Usage,
 } from './meaning.js';
-import { textOf } from './release.js';
+import { textOf, type Chart } from './release.js';
 import { runTemplate, type Runtime } from './run-template.js';
 import { applyFunction } from './template-functions.js';
 import { parseTemplate, TemplateSyntaxError, type Statement } from './template-syntax.js';
-import { readsValues, tplSources } from './tpl-sources.js';
+import { holdsTemplate, readsValues, tplSources } from './tpl-sources.js';
 import { Flow } from './value-flow.js';
 
 /** In base64. */
@@ -37,6 +37,24 @@ export interface Traced {
  * Gives nothing for charts that it cannot follow.
  */
 export function traceValues(charts: readonly ChartNode[], config: Json, defaults: Json): Traced | undefined {
+  const { traces } = (charts[0]?.chart ?? {}) as Partial<KeepingTraces>;
+  // Of the user's values, only the templates among them bear on a trace.
+  if (!(traces instanceof Map) || holdsTemplate(config)) return traceAnew(charts, config, defaults);
+  const key = charts.map(({ folder }) => folder).join();
+  if (!traces.has(key)) traces.set(key, traceAnew(charts, {}, defaults));
+  return traces.get(key);
+}
+
+interface KeepingTraces extends Chart {
+  traces: Map<string, Traced | undefined>;
+}
+
+/** For a chart that many releases share, so that it is followed once. */
+export function keepingTraces(chart: Chart): KeepingTraces {
+  return { ...chart, traces: new Map() };
+}
+
+function traceAnew(charts: readonly ChartNode[], config: Json, defaults: Json): Traced | undefined {
   const templates = charts.flatMap(({ chart }) => chart?.templates ?? []);
   if (templates.reduce((sum, { data }) => sum + (data?.length ?? 0), 0) > MAX_TEMPLATE_BYTES)
     return undefined;

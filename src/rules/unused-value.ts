@@ -4,10 +4,10 @@ import type { Rule } from './rule.js';
 import { judgeValues, type Obstacle } from './values/judge-values.js';
 
 const OBSTACLES: Record<Obstacle, string> = {
-  subchart: "a subchart may read it, and the release holds no subchart's templates",
+  subchart: 'a subchart may read it, and its templates are not at hand',
   'switched-off': 'it may be for a subchart that is switched off',
   size: 'the values are too many to follow',
-  library: 'a library chart may read it, and the release does not hold its templates',
+  library: 'a library chart may read it, and its templates are not at hand',
   templates: "the chart's templates could not be followed",
   printed: 'the chart takes all of its values whole',
 };

@@ -174,6 +174,12 @@ t.test('a record shows of a subchart only its switch and its defaults', async (t
   t.strictSame(await unusedIn('', config, { metadata, values: reused }, { version: 2 }), expected, 'reused');
 });
 
+t.test('the switch of a subchart that the lock names is not taken for a slip', async (t) => {
+  const config = { labels: { enabled: false } };
+  const chart = { values: config, lock: { dependencies: [{ name: 'labeller' }] } };
+  t.strictSame(await unusedIn('', config, chart, { version: 2 }), ['passed over labels']);
+});
+
 t.test('a subchart that is switched off is known by the lock, or else by its switch', async (t) => {
   const config = { cache: { enabled: false, size: 1 } };
   t.strictSame(await unusedIn('', config), ['passed over cache']);

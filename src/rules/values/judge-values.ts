@@ -55,7 +55,7 @@ function judgeGiven(
   config: JsonObject,
   evidence: Evidence,
 ): { unused: UnusedValue[]; unfollowed: Unfollowed[] } {
-  const { release, defaults, top, unseen, isDeclared, isSurelyDeclared, hintFor } = evidence;
+  const { release, top, unseen, isDeclared, isSurelyDeclared, hintFor } = evidence;
   const unused: UnusedValue[] = [];
   const unfollowed = new Map<string, Unfollowed>();
   const holdsAnchor = holdersIn(config, release.anchorHolders, evidence);
@@ -73,9 +73,8 @@ function judgeGiven(
 
   let settled: Path | undefined;
   for (const key of unreadKeys(config, top, unseen).unread) {
-    const { path, value, leeway } = key;
-    // Null takes a default away, and an empty value in place of an empty default asks for nothing.
-    if (value === null || (isBlank(value) && isBlank(valueAt(defaults, ...path)))) continue;
+    const { path, leeway } = key;
+    if (asksForNothing(key, evidence)) continue;
     if (settled?.every((step, at) => step === path[at])) continue;
     const isConventional = leeway?.cause === 'library' && isLibraryValue(key);
     const escapes =
@@ -105,6 +104,13 @@ function judgeDefaults(evidence: Evidence): UnusedValue[] {
     .unread.filter((key) => key.leeway === undefined && valueAt(release.config, ...key.path) === undefined)
     .filter((key) => !holdsAnchor(key) && !mayBeSubchart(key, evidence))
     .map((key) => ({ path: key.path, isDefault: true, isSplitOff: false, hint: () => hintFor(key) }));
+}
+
+/** Null takes a default away, and an empty value in place of an empty default changes nothing. */
+function asksForNothing(key: UnreadKey, { defaults, isSurelyDeclared, nearTo }: Evidence): boolean {
+  if (key.value === null) return true;
+  const isRestated = isBlank(key.value) && isBlank(valueAt(defaults, ...key.path));
+  return isRestated && (isSurelyDeclared(key) || nearTo(key) === undefined);
 }
 
 function isBlank(value: unknown): boolean {
@@ -153,7 +159,8 @@ function mayBeSubchart(
   if (path.length === 1 && path[0] === 'tags') return true;
   const isOffSection = valueAt(value, 'enabled') === false;
   if (value !== false && !isOffSection) return false;
-  if (isSurelyDeclared(key)) return true;
+  // Only a lock tells for sure that some subchart is off.
+  if (release.chart?.lock ? isDeclared(key) : isSurelyDeclared(key)) return true;
   return (isDeclared(key) || (isOffSection && path.length === 1)) && hintFor(key) === undefined;
 }
 
