@@ -1,4 +1,5 @@
 import t from 'tap';
+import { keepingTraces } from '../../src/helm/trace-values.js';
 import { linesOfRelease, chartOf, file } from '../support/charts.js';
 
 const UNUSED = ': the chart does not use this value';
@@ -235,6 +236,16 @@ t.test('with the charts at hand, subcharts and libraries are followed', async (t
     'spare: no template reads this default',
     'cache.old: no template reads this default',
   ]);
+});
+
+t.test('releases that share a chart are each judged by their own values', async (t) => {
+  const chart = keepingTraces(chartOf('web', { 'a.yaml': '{{ tpl .Values.text . }}' }));
+  const linesWith = (text) => linesOfRelease({ chart, config: { text, extra: 1 } });
+  const unused = [`warning extra${UNUSED}`];
+  t.strictSame(await linesWith('{{ .Release.Name }}'), unused);
+  t.strictSame(await linesWith('{{ .Values.extra }}'), []);
+  t.strictSame(await linesWith('plain'), unused);
+  t.equal(chart.traces.size, 1);
 });
 
 t.test('a chart that cannot be followed is passed over, and says so', async (t) => {
