@@ -2,9 +2,9 @@ import { ConfigurationError, parseConfiguration } from '../configuration/parse.j
 import { toPolicy, type Configuration } from '../configuration/policy.js';
 import { unchecked } from '../pipeline/verdict.js';
 import { ApiError, type Api } from '../client/api.js';
+import { readVersion } from '../cluster/feature-gates.js';
 import { clusterSchemas } from '../cluster/live-schemas.js';
 import { clusterView } from '../cluster/view.js';
-import { stringAt } from '../manifest/json.js';
 import { installedConfigurations } from '../scan/installed-configuration.js';
 import { scanObjects } from '../scan/objects.js';
 import { scanReleases, type Scan } from '../scan/releases.js';
@@ -65,7 +65,7 @@ export async function scan(options: ScanOptions): Promise<number> {
 
 // The older schemas would call the cluster's newer fields undeclared.
 async function refuseOlderVersion(api: Api, kubeVersion: string): Promise<void> {
-  const current = /\d+\.\d+/.exec(stringAt(await api.call('/version'), 'gitVersion') ?? '')?.[0] ?? '';
+  const current = await readVersion(api);
   if (kubeVersion.localeCompare(current, 'en', { numeric: true }) < 0)
     throw new InputError(`--kube-version ${kubeVersion} is older than the cluster, which runs ${current}`);
 }

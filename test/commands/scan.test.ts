@@ -14,7 +14,7 @@ const flawed = { ...configMap('settings-of-the-app'), someFake: 1 };
 /** A cluster with a release for each manifest. It publishes no schemas, so `scan` is given the bundled ones. */
 async function clusterWith(t, manifests) {
   const fake = await fakeApi(t);
-  fake.serve('/version', { gitVersion: 'v1.33.4-eks-1' });
+  fake.serve('/version', { major: '1', minor: '33+' });
   for (const path of ['/apis', '/api/v1/configmaps', WEBHOOKS]) fake.serve(path, {});
   const deployed = (manifest, index) =>
     releaseOf(manifest, { name: `app-${index}`, info: { status: 'deployed' } });

@@ -4,6 +4,7 @@ import { startServer } from '../../tools/cluster/fieldgate.js';
 import { succeed, until } from '../../tools/cluster/processes.js';
 import { recordOf, releaseOf, reviewOf } from '../../tools/releases.js';
 import { clusterFor, steadily } from '../support/cluster.js';
+import { fakeApi } from '../support/fake-api.js';
 import { needsCluster } from '../support/needs.js';
 import { startProxy } from '../support/proxy.js';
 import { applied, crd, objectOf, service, stream, text, widget, withMetadata } from '../support/samples.js';
@@ -146,4 +147,16 @@ t.test('faults under steady requests', await needsCluster(), async (t) => {
       t.equal((await (await starting).stop()).code, 0);
     },
   );
+
+  t.test('a server that sheds one read in five lets no mistake through', async (t) => {
+    const front = await fakeApi(t, { before: cluster });
+    const replica = await startServer(cluster.folder, [`--kubeconfig=${front.kubeconfig}`]);
+    t.teardown(() => replica.stop());
+    let reads = 0;
+    front.intercept(() => (reads++ % 5 === 0 ? { status: 429, headers: { 'retry-after': '1' } } : undefined));
+    const review = reviewOf(recordOf(releaseOf(stream(widget({ sise: 'a' })))), { dryRun: true });
+    const verdicts = [];
+    while (reads <= 10) verdicts.push((await replica.review(review)).allowed);
+    t.strictSame(new Set(verdicts), new Set([false]));
+  });
 });

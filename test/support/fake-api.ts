@@ -1,7 +1,8 @@
 import { once } from 'node:events';
-import { writeFileSync } from 'node:fs';
-import { createServer } from 'node:https';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { createServer, request as httpsRequest } from 'node:https';
 import { join } from 'node:path';
+import { pipeline } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { pino } from 'pino';
 import { connect } from '../../src/client/api.js';
@@ -11,8 +12,8 @@ import { scratchFolder } from './scratch.js';
 const authority = await createAuthority();
 const servingPair = await createServingPair(authority, ['127.0.0.1']);
 
-/** An API server on loopback that answers what a test tells it to, and 404 to the rest. */
-export async function fakeApi(t, { silenceMs = 5000 } = {}) {
+/** An API server on loopback that answers what a test tells it to, and 404 to the rest, unless it stands before a real one. */
+export async function fakeApi(t, { silenceMs = 5000, before = undefined } = {}) {
   const routes = new Map();
   const requests = [];
   let intercept = () => undefined;
@@ -32,6 +33,8 @@ export async function fakeApi(t, { silenceMs = 5000 } = {}) {
     const refusal = intercept(request);
     if (refusal === 'silence') return;
     if (refusal === 'reset') return response.destroy();
+    if (refusal === undefined && before !== undefined)
+      return forward(before, incoming.url, request, response);
     const route = refusal === undefined ? routes.get(path) : undefined;
     const body = typeof route === 'function' ? route(request, response) : route;
     if (response.headersSent) return;
@@ -74,6 +77,18 @@ export const kubeconfigOf = (name, cluster, user) => ({
   contexts: [{ name, context: { cluster: name, user: name } }],
   'current-context': name,
 });
+
+function forward({ kubeconfig, port }, path, { method, headers, body }, response) {
+  const { clusters, users } = JSON.parse(readFileSync(kubeconfig, 'utf8'));
+  const ca = readFileSync(clusters[0].cluster['certificate-authority']);
+  const signed = { ...headers, authorization: `Bearer ${users[0].user.token}` };
+  httpsRequest({ host: '127.0.0.1', port, path, method, headers: signed, ca }, (answer) => {
+    response.writeHead(answer.statusCode, answer.headers).flushHeaders();
+    pipeline(answer, response, () => undefined);
+  })
+    .on('error', () => response.destroy())
+    .end(body);
+}
 
 /** Serves get, list and watch. */
 function collection(routes, path, objects) {
