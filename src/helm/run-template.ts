@@ -1,10 +1,19 @@
 // Runs a template through all of its branches at once.
 import { LimitError, MAX_DEPTH } from '../manifest/limits.js';
-import { ANY_KEY, is, isContainer, union, type Meanings, type Output, type Piece } from './meaning.js';
+import {
+  ANY_KEY,
+  is,
+  isContainer,
+  union,
+  type Collection,
+  type Meanings,
+  type Output,
+  type Piece,
+} from './meaning.js';
 import { derived, keysOf, test } from './template-functions.js';
 import type { Action, Pipeline, Statement, Term } from './template-syntax.js';
 import type { Flow } from './value-flow.js';
-import { assign, blockIn, lookUp, type Variables } from './variables.js';
+import { assign, blockIn, eitherOf, lookUp, type Variables } from './variables.js';
 
 const MAX_UNROLLED_ITEMS = 16;
 
@@ -80,10 +89,20 @@ function runRange(runtime: Runtime, { pipeline, body }: Action, over: Meanings, 
     bind(runtime, block, pipeline, [key, item]);
     return runBlock(runtime, body, item, block);
   };
-  const lists = over.filter(is('collection')).flatMap(({ items }) => (items === undefined ? [] : [items]));
-  const [items] = lists;
-  if (over.length === 1 && items !== undefined && items.length <= MAX_UNROLLED_ITEMS) {
-    return items.flatMap((item, index) => turn([String(index)], item, blockIn(outer, false)));
+  const lists = over
+    .filter(is('collection'))
+    .filter(({ items }) => items && items.length <= MAX_UNROLLED_ITEMS);
+  const unroll = ({ items = [], entries }: Collection, variables: Variables): Piece[] => {
+    const keys = [...entries.keys()];
+    return items.flatMap((item, at) => turn(keys.slice(at, at + 1), item, blockIn(variables, false)));
+  };
+  // Item by item, a loop can walk down a path that is spelt out, such as "auth.password".
+  if (lists.length === over.length && lists.length > 0) {
+    const branches = eitherOf(outer, lists, (list, variables) => {
+      flow.spend(variables.own.size);
+      return unroll(list, variables);
+    });
+    return [{ keyword: 'choice', branches }];
   }
 
   const [key, item] = [keysOf(flow, over), flow.select(over, ANY_KEY)];

@@ -128,7 +128,8 @@ function follow(flow: Flow, name: string, args: Arguments): Meanings | undefined
     case 'printf':
       return formatted(flow, first, args.slice(1));
     case 'splitList':
-      return split(flow.literalsOf(first), flow.literalsOf(second));
+    case 'split':
+      return split(flow, first, second, name === 'split' ? '_' : '');
     default:
       return undefined;
   }
@@ -179,14 +180,21 @@ function listOf(items: Meanings): Collection {
   return collectionOf([[ANY_KEY, items]]);
 }
 
-function exactList(items: Arguments): Collection {
-  return { ...collectionOf(items.map((item, index) => [String(index), item])), items };
+function exactList(items: Arguments, prefix = ''): Collection {
+  return { ...collectionOf(items.map((item, index) => [`${prefix}${index}`, item])), items };
 }
 
-function split(separators: string[] | undefined, texts: string[] | undefined): Meanings | undefined {
-  const [separator] = separators ?? [];
-  if (separators?.length !== 1 || !separator) return undefined;
-  return texts?.map((text) => exactList(text.split(separator).map((part) => [part])));
+/** `split` gives a map with the keys `_0`, `_1` and so on. */
+function split(flow: Flow, by: Meanings, texts: Meanings, prefix: string): Meanings | undefined {
+  const [separator, other] = flow.literalsOf(by) ?? [];
+  if (!separator || other !== undefined) return undefined;
+  return flow.literalsOf(texts)?.map((text) => {
+    flow.spend(text.length);
+    return exactList(
+      text.split(separator).map((part) => [part]),
+      prefix,
+    );
+  });
 }
 
 /** Text that holds nothing but printed maps gives those maps back. */

@@ -33,3 +33,26 @@ export function assign(variables: Variables, name: string, meanings: Meanings): 
   }
   block.own.set(name, isOptional ? union([[...earlier], added]) : meanings);
 }
+
+/** Runs each option on a copy of the variables, which then stand for whatever any option left in them. */
+export function eitherOf<T, R>(
+  variables: Variables,
+  options: readonly T[],
+  run: (option: T, copy: Variables) => R,
+): R[] {
+  const before = new Map<string, Meanings>();
+  for (let block: Variables | undefined = variables; block !== undefined; block = block.outer) {
+    for (const [name, meanings] of block.own) if (!before.has(name)) before.set(name, meanings);
+  }
+  const copies: Variables[] = [];
+  const results = options.map((option) => {
+    const copy = { own: new Map(before) };
+    copies.push(copy);
+    return run(option, copy);
+  });
+  for (const [name, meanings] of before) {
+    const after = copies.map((copy) => lookUp(copy, name));
+    if (after.some((left) => left !== meanings)) assign(variables, name, union(after));
+  }
+  return results;
+}

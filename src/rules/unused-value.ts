@@ -6,6 +6,7 @@ import { judgeValues, type Obstacle } from './values/judge-values.js';
 const OBSTACLES: Record<Obstacle, string> = {
   subchart: 'a subchart may read it, and its templates are not at hand',
   'switched-off': 'it may be for a subchart that is switched off',
+  computed: 'a template may read it by a name that it computes',
   size: 'the values are too many to follow',
   library: 'a library chart may read it, and its templates are not at hand',
   templates: "the chart's templates could not be followed",

@@ -25,6 +25,7 @@ t.test('a value that no template reads is found, through every way of reaching i
     '{{ $_ := set . "mode" "tag" }}{{ index .Values.image .mode }}',
     '{{ range list "ag" "ip" }}{{ get $.Values.image (printf "t%s" .) }}{{ end }}',
     '{{ $at := .Values }}{{ range splitList "." "image.tag" }}{{ $at = index $at . }}{{ end }}{{ $at }}',
+    '{{ $paths := append (list "image.tag") "label" }}{{ range $paths }}{{ $at := $.Values }}{{ range split "." . }}{{ $at = index $at . }}{{ end }}{{ $at }}{{ end }}',
     '{{ $_ := set $ "Values" (mergeOverwrite .Values.defaults $.Values) }}{{ .Values.image.tag }}',
     '{{ $all := dict }}{{ $_ := merge $all (deepCopy .Values) }}{{ $all.image.tag }}',
     '{{ define "x" }} {{ toYaml .Values }} {{ end }}{{ (include "x" . | fromYaml).image.tag }}',
@@ -65,6 +66,13 @@ t.test('a map that is taken whole, ranged over or indexed by a computed key may 
     const lines = await unusedIn(`{{ .Values.map.known }}${template}`, { map: { other: { any: 1 } } });
     t.strictSame(lines, [], template);
   }
+});
+
+t.test('a top-level key that a computed name may reach is passed over, and says so', async (t) => {
+  t.strictSame(await unusedIn('{{ (index .Values .Values.label).port }}', { worker: { port: 1 }, gone: 1 }), [
+    'gone',
+    'passed over worker',
+  ]);
 });
 
 t.test('the items of a list, and the entries of a map, are followed too', async (t) => {
@@ -142,8 +150,8 @@ t.test('a key that only holds an anchor is no finding', async (t) => {
 
 t.test('in a map that is taken whole, a slip is found only if it did not reach the manifests', async (t) => {
   const template = '{{ if .Values.on }}{{ toYaml .Values.probe }}{{ end }}';
-  const chart = { values: { probe: { period: 1, host1: 'a' } } };
-  const config = { probe: { perod: 2, host2: 'b' } };
+  const chart = { values: { probe: { period: 1, host1: 'a', egress: 1 } } };
+  const config = { probe: { perod: 2, host2: 'b', ingress: 1 } };
   t.strictSame(await unusedIn(template, config, chart), ['probe.perod; did you mean "period"?']);
   t.strictSame(await unusedIn(template, config, chart, { manifest: '# perod: 2' }), []);
   t.strictSame(await unusedIn(template, config, chart, { manifest: `# a: ${btoa('perod: 2')}` }), []);

@@ -10,6 +10,7 @@ import { evidenceOf, type Evidence } from './evidence.js';
 import { splitOffIn } from './split-off.js';
 import { mayHideSubchart } from './subchart-sections.js';
 import { unreadKeys, type UnreadKey } from './unread-keys.js';
+import { SLIP_COST } from './value-hints.js';
 
 export interface UnusedValue {
   path: Path;
@@ -19,7 +20,8 @@ export interface UnusedValue {
   hint: () => Hint | undefined;
 }
 
-export type Obstacle = 'subchart' | 'switched-off' | 'library' | 'templates' | 'printed' | 'size';
+export type Obstacle =
+  'subchart' | 'switched-off' | 'library' | 'templates' | 'printed' | 'computed' | 'size';
 
 export interface Unfollowed {
   path: Path;
@@ -30,7 +32,6 @@ export interface Unfollowed {
 const LIBRARY_VALUE = /Override$|^(kubeVersion|apiVersions|commonLabels|commonAnnotations)$/;
 const MIN_OWN_READS = 20;
 const MAX_LIBRARY_SHARE = 0.1;
-const MAX_SLIP_COST = 2;
 
 /** With `forAuthor`, the chart's own defaults are judged too. */
 export function judgeValues(
@@ -88,7 +89,10 @@ function judgeGiven(
       if (mayBeSubchart(key, evidence)) passOver(key, path, 'switched-off');
       else if (!holdsAnchor(key))
         unused.push({ path, isDefault: false, isSplitOff: isSplitOff(key), hint: () => hintFor(key) });
-    } else if (leeway.cause !== 'taken-whole' && !isConventional) {
+    } else if (leeway.cause === 'taken-whole') {
+      // Further down, such a map is meant to take any key.
+      if (leeway.depth === 0) passOver(key, path.slice(0, 1), 'computed');
+    } else if (!isConventional) {
       const section = leeway.cause === 'library' ? path : path.slice(0, leeway.depth);
       passOver(key, section, leeway.cause === 'subchart' ? 'subchart' : 'library');
     }
@@ -129,7 +133,7 @@ function isSlip(key: UnreadKey, { isSurelyDeclared, isDotted, nearTo, isRendered
   // In a map that is printed, such as an ini file's, a dot may be meant.
   if (cause !== 'taken-whole' && isDotted(key)) return !isRendered(name);
   const near = nearTo(key);
-  if (near === undefined || near.cost > MAX_SLIP_COST) return false;
+  if (near === undefined || near.cost > SLIP_COST) return false;
   const isNumbered = near.name.replace(/\d/g, '') === name.replace(/\d/g, '');
   return !isNumbered && (cause === 'library' || !isRendered(name));
 }
@@ -179,8 +183,6 @@ function holdersIn(
     const name = String(key.path.at(-1));
     if (isNamedAsHolder(name)) return true;
     if (key.path.length > 1 || isSurelyDeclared(key)) return false;
-    return (
-      (repeated ??= repeatedSections(values)).has(name) && (nearTo(key)?.cost ?? Infinity) > MAX_SLIP_COST
-    );
+    return (repeated ??= repeatedSections(values)).has(name) && (nearTo(key)?.cost ?? Infinity) > SLIP_COST;
   };
 }

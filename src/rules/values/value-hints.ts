@@ -5,7 +5,10 @@ import type { Path } from '../../manifest/path.js';
 import type { Hint } from '../hints/hint.js';
 import { nearestName, type NearName } from '../hints/nearest-name.js';
 
-/** What charts call one thing. Each costs as much as two slips of the keyboard. */
+/** One wrong letter. Two may well make another name: `extraIngress`, `extraEgress`. */
+export const SLIP_COST = 1;
+
+/** What charts call one thing. To take one for another is a slip too. */
 const SYNONYMS = [
   ['replicas', 'replicaCount'],
   ['env', 'extraEnv', 'extraEnvs', 'extraEnvVars', 'envVars'],
@@ -24,10 +27,10 @@ const MAX_INNER_KEYS = 50;
 
 export function nearestValueName(key: string, names: ReadonlySet<string>): NearName | undefined {
   const near = nearestName(key, names);
-  if (near !== undefined && near.cost <= 2) return near;
+  if (near !== undefined && near.cost <= SLIP_COST) return near;
   const [name, rival] =
     SYNONYMS.find((group) => group.includes(key))?.filter((other) => other !== key && names.has(other)) ?? [];
-  return name === undefined || rival !== undefined ? near : { name, cost: 2 };
+  return name === undefined || rival !== undefined ? near : { name, cost: SLIP_COST };
 }
 
 /** The values that a chart is known to have: those that its templates read, and its unseen subcharts' defaults. */
