@@ -24,7 +24,6 @@ export interface LiveCrd {
 export interface ListedCrd extends Pick<KindDefinition, 'group' | 'kind' | 'plural'> {
   name: string;
   revision: string;
-  definition: KindDefinition;
   /** Can lose a field after admission. */
   losesFields: boolean;
 }
@@ -106,7 +105,6 @@ export class CrdCache {
     return {
       name,
       revision,
-      definition,
       group,
       kind,
       plural,

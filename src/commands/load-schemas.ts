@@ -1,7 +1,6 @@
 import { InputError, readBytes } from '../manifest/files.js';
 import type { Setting } from '../pipeline/run.js';
 import { bundledSchemas } from '../schema/bundled.js';
-import type { SchemaSource } from '../schema/kind.js';
 import type { SchemaOptions } from './shared-flags.js';
 
 /** What is known of the cluster that a check is for. */
@@ -25,10 +24,6 @@ export async function loadSources(
     cluster: clusterView(api),
     target: release === undefined ? undefined : await targetOf(api, release, namespace),
   };
-}
-
-export async function loadSchemas(options: SchemaOptions): Promise<SchemaSource> {
-  return (await loadSources(options)).schemas;
 }
 
 async function loadSnapshot(file: string): Promise<Sources> {

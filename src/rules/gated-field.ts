@@ -12,13 +12,16 @@ export const gatedField: Rule = {
   onValue(report, { kind, schema: root, origin }, path, value, schema) {
     // The object itself has been through the gates, so what it still holds is kept.
     if (origin.type === 'object' || kind.server?.assumed === 'guess' || !isObject(value)) return;
-    for (const { field, gate, harmless, takesParent } of fieldsGatedOff(kind, schema, path)) {
+    for (const { field, gate, harmless, essential, takesParent } of fieldsGatedOff(kind, schema, path)) {
       if (changesNothing(value[field], harmless)) continue;
       if (path[0] === 'status' || isGatedOff(kind, root, path)) return;
       report({
         path: takesParent ? [...path] : [...path, field],
         fault: { type: 'gated', gate },
         fate: 'dropped',
+        // No error: the gate may have been turned on since it was last read.
+        hint: () =>
+          essential ? { type: 'advice', text: 'the server may then refuse what is left' } : undefined,
       });
     }
   },

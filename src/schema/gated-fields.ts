@@ -12,6 +12,8 @@ export interface GatedField {
   list?: string;
   /** The first minor version that drops it. Earlier ones keep it, whatever the gate. */
   since?: number;
+  /** Without it the map that holds it may be invalid. */
+  essential?: boolean;
   /** The map that holds the field goes with it. */
   takesParent?: boolean;
 }
@@ -60,11 +62,11 @@ export const GATED_FIELDS: Readonly<Record<string, readonly GatedField[]>> = {
     { field: 'restartPolicy', gate: 'ContainerRestartRules', list: 'initContainers', harmless: 'Always' },
     { field: 'restartPolicyRules', gate: 'ContainerRestartRules' },
   ],
-  [`${CORE}.EnvVarSource`]: [{ field: 'fileKeyRef', gate: 'EnvFiles' }],
+  [`${CORE}.EnvVarSource`]: [{ field: 'fileKeyRef', gate: 'EnvFiles', essential: true }],
   [`${CORE}.GRPCAction`]: [{ field: 'mode', gate: 'GRPCContainerProbeTLS', harmless: 'Plaintext' }],
   [`${CORE}.HTTPGetAction`]: [{ field: 'protocol', gate: 'H2CContainerProbe', harmless: 'HTTP1' }],
   [`${CORE}.Lifecycle`]: [{ field: 'stopSignal', gate: 'ContainerStopSignals' }],
-  [`${CORE}.LifecycleHandler`]: [{ field: 'sleep', gate: 'PodLifecycleSleepAction' }],
+  [`${CORE}.LifecycleHandler`]: [{ field: 'sleep', gate: 'PodLifecycleSleepAction', essential: true }],
   [`${CORE}.ResourceRequirements`]: [{ field: 'claims', gate: 'DynamicResourceAllocation' }],
   [`${CORE}.SecurityContext`]: [
     { field: 'appArmorProfile', gate: 'AppArmorFields' },
@@ -144,7 +146,9 @@ export const GATED_FIELDS: Readonly<Record<string, readonly GatedField[]>> = {
     { field: 'successPolicy', gate: 'JobSuccessPolicy', kind: 'Job' },
   ],
   'io.k8s.api.autoscaling.v2.HPAScalingRules': [{ field: 'tolerance', gate: 'HPAConfigurableTolerance' }],
-  'io.k8s.api.autoscaling.v2.MetricSpec': [{ field: 'containerResource', gate: 'HPAContainerMetrics' }],
+  'io.k8s.api.autoscaling.v2.MetricSpec': [
+    { field: 'containerResource', gate: 'HPAContainerMetrics', essential: true },
+  ],
   'io.k8s.api.policy.v1.PodDisruptionBudgetSpec': [
     {
       field: 'unhealthyPodEvictionPolicy',
@@ -158,7 +162,7 @@ export const GATED_FIELDS: Readonly<Record<string, readonly GatedField[]>> = {
   'io.k8s.api.discovery.v1.EndpointHints': [{ field: 'forNodes', gate: 'PreferSameTrafficDistribution' }],
 
   [`${RESOURCE}.DeviceClassSpec`]: [{ field: 'extendedResourceName', gate: 'DRAExtendedResource' }],
-  [`${RESOURCE}.DeviceRequest`]: [{ field: 'firstAvailable', gate: 'DRAPrioritizedList' }],
+  [`${RESOURCE}.DeviceRequest`]: [{ field: 'firstAvailable', gate: 'DRAPrioritizedList', essential: true }],
   [`${RESOURCE}.DeviceSubRequest`]: DEVICE_REQUEST,
   [`${RESOURCE}.ExactDeviceRequest`]: [
     ...DEVICE_REQUEST,

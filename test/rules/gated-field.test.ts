@@ -24,6 +24,13 @@ t.test('a value that changes nothing is passed over', async (t) => {
   t.strictSame(await check([deployment(container, pod)], on('1.32')), []);
 });
 
+t.test('a field that its map cannot do without says so', async (t) => {
+  const manifest = deployment({ lifecycle: { preStop: { sleep: { seconds: 5 } } } });
+  t.strictSame(await check([manifest], on('1.29')), [
+    `${drops('containers[0].lifecycle.preStop.sleep', 'PodLifecycleSleepAction')}; the server may then refuse what is left`,
+  ]);
+});
+
 t.test('a gated field inside a dropped one is not reported again', async (t) => {
   t.strictSame(await check([deployment({}, { resources: { claims: [{ name: 'gpu' }] } })], on('1.32')), [
     drops('resources', 'PodLevelResources'),
