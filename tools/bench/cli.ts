@@ -1,57 +1,64 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { OUTPUTS } from '../../src/commands/shared-flags.js';
 import type { ControlPlane } from '../cluster/control-plane.js';
 import { fieldgate } from '../cluster/fieldgate.js';
-import { run } from '../cluster/processes.js';
-import { onPath } from '../cluster/programs.js';
+import { run, succeed } from '../cluster/processes.js';
 import { corpusFiles, corpusPath } from '../corpus.js';
 import { recordOf, releaseOf } from '../releases.js';
-import { writeKubeconformSchemas } from './kubeconform-schemas.js';
-import { expect, figure, race, row } from './measure.js';
+import { required } from './inputs.js';
+import { kubeconformFlags } from './kubeconform-schemas.js';
+import { asFast, expect, figure, race, row } from './measure.js';
 import { rendered } from './workloads.js';
 
 const RELEASES = 1000;
 
+export async function writeSnapshot(cluster: ControlPlane): Promise<string> {
+  const file = join(cluster.folder, 'cluster.schemas');
+  writeFileSync(file, await succeed(fieldgate(['schemas', `--kubeconfig=${cluster.kubeconfig}`])));
+  return file;
+}
+
 export async function benchCheck(cluster: ControlPlane): Promise<void> {
-  const kubeconform = onPath('kubeconform');
-  if (kubeconform === undefined) console.error('kubeconform is not on PATH, so check is timed alone');
-  const flags = [
-    '-strict',
-    '-ignore-missing-schemas',
-    '-summary',
-    '-schema-location',
-    await writeKubeconformSchemas(cluster),
-  ];
-  if (kubeconform !== undefined) {
-    const verdict = async (input: string): Promise<string> =>
-      (await run(kubeconform, flags, { input })).stdout;
-    const sound = rendered('kube-prometheus-stack');
-    expect(
-      (await verdict(sound)).includes('Invalid: 0, Errors: 0, Skipped: 0'),
-      'kubeconform on a sound chart',
-    );
-    const flawed = sound.replace('\n  replicas:', '\n  replcas:').replace('\n  jobLabel:', '\n  jobLabl:');
-    expect((await verdict(flawed)).includes('Invalid: 2,'), 'kubeconform on a flawed chart');
-    expect(
-      (await fieldgate(['check', '-'], { input: flawed })).stdout.includes(' 2 errors'),
-      'fieldgate on a flawed chart',
-    );
+  const [kubeconform, flags] = [required('kubeconform'), await kubeconformFlags(cluster)];
+  const sources = {
+    '': [],
+    ' with 169 CRDs in --crds': [`--crds=${corpusPath('crds')}`],
+    ' with a snapshot of them': [`--schemas=${await writeSnapshot(cluster)}`],
+  };
+  const verdict = async (input: string): Promise<string> => (await run(kubeconform, flags, { input })).stdout;
+  const sound = rendered('kube-prometheus-stack');
+  expect(
+    (await verdict(sound)).includes('Invalid: 0, Errors: 0, Skipped: 0'),
+    'kubeconform on a sound chart',
+  );
+  const flawed = sound.replace('\n  replicas:', '\n  replcas:').replace('\n  jobLabel:', '\n  jobLabl:');
+  expect((await verdict(flawed)).includes('Invalid: 2,'), 'kubeconform on a flawed chart');
+  for (const source of Object.values(sources)) {
+    const { stdout } = await fieldgate(['check', '-', ...source], { input: flawed });
+    expect(stdout.includes(' 2 errors'), 'fieldgate on a flawed chart');
   }
 
-  const inputs: [string, string, number][] = [
-    ['the whole corpus', corpusPath(), 9],
-    ['kube-prometheus-stack.yaml', corpusPath('rendered', 'kube-prometheus-stack.yaml'), 15],
-    ['ingress-nginx.yaml', corpusPath('rendered', 'ingress-nginx.yaml'), 41],
+  const all = Object.entries(sources);
+  const chart = (name: string): string => corpusPath('rendered', `${name}.yaml`);
+  const inputs: [string, string, number, typeof all][] = [
+    ['the whole corpus', corpusPath(), 3, all.slice(0, 2)],
+    ['kube-prometheus-stack', chart('kube-prometheus-stack'), 9, all.slice(0, 1)],
+    ['ingress-nginx', chart('ingress-nginx'), 21, all],
+    ['a chart with a ServiceMonitor', chart('kube-state-metrics--03-servicemonitor'), 11, all.slice(1)],
   ];
-  for (const [name, path, rounds] of inputs) {
-    const peers = kubeconform === undefined ? [] : [() => run(kubeconform, [...flags, path])];
-    const [ours = 0, theirs] = await race(rounds, () => fieldgate(['check', path]), ...peers);
-    const beside = theirs === undefined ? [] : [`${figure(theirs)} ms`, `${figure(theirs / ours)}x as fast`];
-    row(`check on ${name}, beside kubeconform`, `${figure(ours)} ms`, ...beside);
+  for (const [name, path, rounds, ways] of inputs) {
+    const checks = ways.map(([, source]) => async (): Promise<void> => {
+      const { stdout, stderr } = await fieldgate(['check', path, ...source]);
+      expect(stdout.includes(' objects checked'), `check on ${name}: ${stderr}`);
+    });
+    const [theirs = 0, ...ours] = await race(rounds, () => run(kubeconform, [...flags, path]), ...checks);
+    for (const [index, [way]] of ways.entries())
+      row(`check on ${name}${way}, beside kubeconform`, ...asFast(ours[index] ?? NaN, theirs));
   }
   row(
     'Node starting and doing nothing',
-    `${figure((await race(41, () => run(process.execPath, ['-e', '0'])))[0])} ms`,
+    `${figure((await race(21, () => run(process.execPath, ['-e', '0'])))[0])} ms`,
   );
 
   // Every "name" key is misspelt, which gives thousands of findings, each with a hint and a line.
@@ -62,7 +69,7 @@ export async function benchCheck(cluster: ControlPlane): Promise<void> {
     .replaceAll(' name: ', ' nmae: ');
   const errors = /(\d+) errors/.exec((await fieldgate(['check', '-'], { input })).stdout)?.[1] ?? '';
   const times = await race(
-    5,
+    3,
     ...OUTPUTS.map((format) => () => fieldgate(['check', '-', `--output=${format}`], { input })),
   );
   row(

@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import {
   arrayAt,
@@ -14,11 +14,11 @@ import type { ControlPlane } from '../cluster/control-plane.js';
 
 /**
  * Writes the cluster's schemas in the form of those that kubeconform downloads: a file for each kind,
- * references written out, objects closed, null allowed. Gives the value of `-schema-location`.
+ * references written out, objects closed, null allowed. Gives the flags that make it use them, and
+ * no others: by default it downloads them.
  */
-export async function writeKubeconformSchemas(cluster: ControlPlane): Promise<string> {
-  const folder = join(cluster.folder, 'kubeconform');
-  mkdirSync(folder);
+export async function kubeconformFlags(cluster: ControlPlane): Promise<string[]> {
+  const folder = mkdtempSync(join(cluster.folder, 'kubeconform-'));
   for (const { group, version, url } of readOpenApiIndex((await cluster.api('GET', '/openapi/v3')).json)) {
     const components = valueAt((await cluster.api('GET', url)).json, 'components', 'schemas');
     for (const [, schema] of entriesAt(components)) {
@@ -31,7 +31,8 @@ export async function writeKubeconformSchemas(cluster: ControlPlane): Promise<st
       );
     }
   }
-  return join(folder, '{{.ResourceKind}}-{{.Group}}-{{.ResourceAPIVersion}}.json');
+  const location = join(folder, '{{.ResourceKind}}-{{.Group}}-{{.ResourceAPIVersion}}.json');
+  return ['-strict', '-ignore-missing-schemas', '-summary', '-schema-location', location];
 }
 
 function strict(schema: Json | undefined, components: Json | undefined, within: readonly string[]): Json {

@@ -1,9 +1,11 @@
 import { mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { run, succeed } from '../cluster/processes.js';
+import { required } from './inputs.js';
 
 export function median(values: readonly number[]): number {
-  return values.toSorted((a, b) => a - b)[values.length >> 1] ?? NaN;
+  const sorted = values.toSorted((a, b) => a - b);
+  return ((sorted[(values.length - 1) >> 1] ?? NaN) + (sorted[values.length >> 1] ?? NaN)) / 2;
 }
 
 export async function time(action: () => Promise<unknown>): Promise<number> {
@@ -34,6 +36,11 @@ export function figure(value: number | undefined): string {
 
 export function row(work: string, ...figures: string[]): void {
   console.log(`| ${[work, ...figures].join(' | ')} |`);
+}
+
+/** The figures of a row that sets one time beside another. */
+export function asFast(ours: number, theirs: number): string[] {
+  return [`${figure(ours)} ms`, `${figure(theirs)} ms`, `${figure(theirs / ours)}x as fast`];
 }
 
 export function expect(isRight: boolean, what: string): void {
@@ -77,7 +84,7 @@ export function loadWith(
   writeFileSync(lines, bodies.map((body) => body.trim()).join('\n'));
   return async (seconds, url) => {
     const flags = ['-t1', `-c${CONNECTIONS}`, `-d${seconds}s`, '--timeout=10s', '-s', script];
-    const output = await succeed(run('wrk', [...flags, url, '--', lines]));
+    const output = await succeed(run(required('wrk'), [...flags, url, '--', lines]));
     const [requests = 0, micros = 0, p99 = 0, errors] =
       /result\t(.*)/.exec(output)?.[1]?.split('\t').map(Number) ?? [];
     expect(errors === 0, `failed requests to ${url}`);

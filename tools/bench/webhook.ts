@@ -21,8 +21,8 @@ interface Target {
   url: string;
 }
 
-const ROUNDS = 5;
-const SECONDS = 3;
+const ROUNDS = 3;
+const SECONDS = 2;
 
 /** As the chart runs it: live schemas, and metrics on. */
 export async function startLive(cluster: ControlPlane): Promise<Server> {
