@@ -47,12 +47,15 @@ t.test('spoilt values', await needsCluster(), async (t) => {
 
   await t.test('of built-in objects', async (t) => {
     const published = needsCorpus.skip ? [] : corpusObjects('rendered', 'crds');
-    const objects = [
-      ...fixtureObjects(),
-      ...(LONG ? published : published.filter((_, index) => index % 10 === 0)),
-    ];
+    const fixtures = fixtureObjects();
+    const objects = [...fixtures, ...(LONG ? published : published.filter((_, index) => index % 10 === 0))];
     const oracle = await oracleOf(cluster);
-    await compareSpoilt(t, oracle, await oracle.soundAmong(objects), LONG ? 0.95 : 0.9);
+    const sound = await oracle.soundAmong(objects);
+    if (process.env.FIELDGATE_KUBE_VERSION === undefined) {
+      const refused = fixtures.filter((object) => !sound.includes(object));
+      t.strictSame(refused, [], 'the server accepts every fixture');
+    }
+    await compareSpoilt(t, oracle, sound, LONG ? 0.95 : 0.9);
   });
 
   await t.test('of custom resources', needsCorpusCluster, async (t) => {

@@ -41,6 +41,8 @@ const PLACES: readonly Place[] = [
     until: 34,
   },
   { kind: 'StatefulSet', path: /^spec\.template\.spec\.volumes\.\d/, when: isReplacedByClaim },
+  // The controller overwrites these two.
+  { kind: 'StatefulSet', path: /^spec\.template\.spec\.(hostname|subdomain)$/ },
   {
     kind: 'DaemonSet',
     path: /^spec\.updateStrategy\.rollingUpdate/,

@@ -79,6 +79,7 @@ function likelyZone(name: string): Cure | undefined {
 export const timeZone = text(
   'be the name of a time zone, such as "Europe/Berlin"',
   (name) =>
+    name.length <= 255 &&
     name.toLowerCase() !== 'local' &&
     name.split('/').every((part) => /^(?!-|\.\.?$)[-\w.+]{1,14}$/.test(part)) &&
     likelyZone(name) === undefined,
