@@ -6,15 +6,9 @@ import { once } from '../../pipeline/once.js';
 import type { Installed } from '../charts/install.js';
 import type { Renderers } from '../deployed.js';
 import { asGap, excused, GapError } from '../gap.js';
+import { foldCase, isBuiltin } from './fields.js';
 import { renderHelmChart } from './helm-charts.js';
-import {
-  foldCase,
-  helmChartsOf,
-  isBuiltin,
-  type Kustomization,
-  type Part,
-  type Reference,
-} from './kustomization.js';
+import { helmChartsOf, type Kustomization, type Part, type Reference } from './kustomization.js';
 
 const PASSED_ON = `apiVersion kind metadata openapi namePrefix nameSuffix namespace commonLabels labels commonAnnotations
   patchesStrategicMerge patchesJson6902 patches images imageTags replacements replicas vars sortOptions resources components

@@ -1,53 +1,22 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { KUSTOMIZATION_FILES } from '../../manifest/files.js';
-import { arrayAt, isObject, stringAt, valueAt, type Json, type JsonObject } from '../../manifest/json.js';
+import { arrayAt, isObject, stringAt, valueAt, type JsonObject } from '../../manifest/json.js';
 import type { Path } from '../../manifest/path.js';
 import { enter } from '../bounds.js';
 import { asGap, GapError } from '../gap.js';
 import { embeddedIn, itemsOf, readSources, sourceAt, type Source } from '../sources.js';
+import {
+  BUILTIN_PLUGIN_FIELDS,
+  isBuiltin,
+  KUSTOMIZATION_FIELDS,
+  pathsAt,
+  type Fields,
+  type Role,
+} from './fields.js';
 
 const MAX_NESTING = 50;
 const REMOTE = /^(git::)?([a-z][a-z0-9+.-]*:\/\/|[a-z][a-z0-9-]*@|github\.com[:/])/i;
-
-/** `values` are those of `helmCharts`; `data` is any other file that kustomize reads. */
-export type Role = 'resource' | 'component' | 'patch' | 'plugin' | 'generated' | 'values' | 'data';
-
-type Fields = readonly (readonly [path: string, role: Role])[];
-
-// Every field that kustomize loads a path or URL from. Nothing else of the repository reaches it.
-const KUSTOMIZATION_FIELDS: Fields = [
-  ['resources.*', 'resource'],
-  ['bases.*', 'resource'],
-  ['components.*', 'component'],
-  ['patchesStrategicMerge.*', 'patch'],
-  ['patches.*.path', 'patch'],
-  ['patchesJson6902.*.path', 'patch'],
-  ['generators.*', 'plugin'],
-  ['transformers.*', 'plugin'],
-  ['validators.*', 'plugin'],
-  ...['configMapGenerator', 'secretGenerator'].flatMap((field): Fields => [
-    [`${field}.*.files.*`, 'generated'],
-    [`${field}.*.envs.*`, 'data'],
-    [`${field}.*.env`, 'data'],
-  ]),
-  ['helmCharts.*.valuesFile', 'values'],
-  ['helmCharts.*.additionalValuesFiles.*', 'values'],
-  ['replacements.*.path', 'data'],
-  ['configurations.*', 'data'],
-  ['crds.*', 'data'],
-  ['openapi.path', 'data'],
-];
-
-const BUILTIN_PLUGIN_FIELDS: Fields = [
-  ['path', 'patch'],
-  ['paths.*', 'patch'],
-  ['files.*', 'generated'],
-  ['envs.*', 'data'],
-  ['env', 'data'],
-  ['replacements.*.path', 'data'],
-  ['targetFilePath', 'data'],
-];
 
 export type Target =
   /** `key` is its name in a generated ConfigMap or Secret. */
@@ -199,32 +168,6 @@ export function overlay({ value, locate }: Source, namespaceField: string): Over
     value: Object.fromEntries(given),
     locate: ([field = 'path', ...rest]) => locate([written(field), ...rest]),
   };
-}
-
-/** The Helm generator is built in too, but it would run Helm on what was never vetted. */
-export function isBuiltin({ value }: Source): boolean {
-  const kind = stringAt(value, 'kind') ?? '';
-  return (
-    stringAt(value, 'apiVersion') === 'builtin' &&
-    /^(\w+Transformer|(ConfigMap|Secret)Generator)$/.test(kind) &&
-    valueAt(value, 'items') === undefined
-  );
-}
-
-/** Go matches a key to a field in any letter case. */
-export function foldCase(key: string): string {
-  return key.toUpperCase().toLowerCase();
-}
-
-function pathsAt(value: Json | undefined, [step, ...rest]: readonly string[]): Path[] {
-  if (value === undefined || value === null || value === '') return [];
-  if (step === undefined) return [[]];
-  const keys = Array.isArray(value)
-    ? [...value.keys()].filter(() => step === '*')
-    : Object.keys(isObject(value) ? value : {}).filter((key) => foldCase(key) === foldCase(step));
-  return keys.flatMap((key: string | number) =>
-    pathsAt(valueAt(value, key), rest).map((path) => [key, ...path]),
-  );
 }
 
 function filesOf({ references }: Part): string[] {
