@@ -1,3 +1,4 @@
+import { nodesOf, pathOf } from '../helm/value-tree.js';
 import { splitDocuments } from '../manifest/documents.js';
 import { causeOf, readText } from '../manifest/files.js';
 import { arrayAt, isObject, stringAt, valueAt, type Json } from '../manifest/json.js';
@@ -141,22 +142,24 @@ export function locateInLayers(
   return best?.layer.locate(best.path, isKey);
 }
 
-/** The paths whose line sets a YAML anchor. Kustomize resolves anchors, so only the file shows them. */
-export function anchorHoldersOf({ value, locate }: Source): Path[] {
+/** Gives the text of a spot's line, and reads each file once. */
+export function lineReader(): (spot: Spot) => string {
   const files = new Map<string, string[]>();
-  const visit = (current: Json | undefined, path: Path): Path[] => {
-    const { file, line = 0 } = locate(path);
+  return ({ file, line }) => {
+    if (line === undefined) return '';
     if (!files.has(file))
       files.set(
         file,
-        orNone(() => textOfFile(file).split('\n')),
+        orNone(() => textOfFile(file).split(/\r\n?|\n/)),
       );
-    const own =
-      path.length > 0 && /[:-] +&[\w.-]+(\s|$)/.test(files.get(file)?.[line - 1] ?? '') ? [path] : [];
-    const children = Array.isArray(current)
-      ? [...current.entries()]
-      : Object.entries(isObject(current) ? current : {});
-    return [...own, ...children.flatMap(([key, child]) => visit(child, [...path, key]))];
+    return files.get(file)?.[line - 1] ?? '';
   };
-  return visit(value, []);
+}
+
+/** The paths whose line sets a YAML anchor. Kustomize resolves anchors, so only the file shows them. */
+export function anchorHoldersOf({ value, locate }: Source): Path[] {
+  const lineAt = lineReader();
+  return nodesOf(value)
+    .map(pathOf)
+    .filter((path) => path.length > 0 && /[:-] +&[\w.-]+(\s|$)/.test(lineAt(locate(path))));
 }

@@ -171,3 +171,20 @@ t.test('without helm a chart is unchecked', async (t) => {
     '0 objects checked: 0 errors, 0 warnings, 1 unchecked',
   ]);
 });
+
+t.test('a value is found even if the chart copies it past all tracing', needs, async (t) => {
+  const { check } = await repository(t, {
+    ...chartIn('web'),
+    'web/templates/service.yaml': `apiVersion: v1
+kind: Service
+metadata: {name: release-name-web}
+spec: {{ .Values | toJson | b64enc | b64dec | fromJson | pluck "service" | first | toJson }}`,
+    'a.yaml': 'shared: &shared\n  loadBalancerIp: a\n  clusterIP: None\nservice: *shared\n',
+  });
+  t.strictSame(await check('web -f a.yaml'), [
+    1,
+    `a.yaml:2: error: ${SERVICE}: ${MISSPELT} (your values: shared.loadBalancerIp) [undeclared-field]`,
+    'web/Chart.yaml: note: chart web: the chart takes all of its values whole',
+    '1 object checked: 1 error, 0 warnings',
+  ]);
+});

@@ -1,4 +1,5 @@
-import { isWithin } from '../../manifest/files.js';
+import { keepingTraces } from '../../helm/trace-values.js';
+
 import { isObject, valueAt, type JsonObject } from '../../manifest/json.js';
 import type { Document, Manifest } from '../../manifest/manifest.js';
 import type { Path } from '../../manifest/path.js';
@@ -8,16 +9,9 @@ import { standingOf } from '../../pipeline/standing.js';
 import type { Deployed, Renderers } from '../deployed.js';
 import { asGap, GapError } from '../gap.js';
 import { anchorHoldersOf, type Source, type Spot } from '../sources.js';
-import {
-  fileOfTemplate,
-  readChartFile,
-  subchartOf,
-  toRecordedChart,
-  VALUES_FILE,
-  withSubcharts,
-  type LoadedChart,
-} from './chart.js';
+import { toRecordedChart, withSubcharts, type LoadedChart } from './chart.js';
 import { explainHelm } from './failure.js';
+import { chartPlaces } from './places.js';
 
 /** A chart with the values that somebody gives it. */
 export interface Install {
@@ -59,27 +53,13 @@ export async function renderChart(install: Install, { helm, root }: Renderers): 
     sets.map(({ flag }) => flag),
     spot,
   );
-  const recorded = (chart.recorded ??= toRecordedChart(chart));
+  const recorded = (chart.recorded ??= keepingTraces(toRecordedChart(chart)));
   const isWhole =
     !install.lacksValues &&
     !holdsUnknownValue(values) &&
     withSubcharts(chart).every(({ missing }) => missing.size === 0);
 
-  const inRepository = (found: Spot | undefined): Spot | undefined =>
-    found?.line !== undefined && isWithin(root, found.file) ? found : undefined;
-  const locateValue = (path: Path): Spot =>
-    install.values.findLast(({ value }) => valueAt(value, ...path) !== undefined)?.locate(path) ??
-    (valueAt(values, ...path) === undefined ? inRepository(locateDefault(chart, path)) : undefined) ??
-    sets.findLast(({ flag }) => flag.includes(String(path.at(-1))))?.spot() ??
-    (path.length > 1 ? locateValue(path.slice(0, -1)) : spot());
-  const templateFile = (template: string | undefined): string | undefined => {
-    const file = template === undefined ? undefined : fileOfTemplate(chart, template);
-    return file !== undefined && isWithin(root, file) ? file : undefined;
-  };
-  const locateTemplate = (template: string | undefined, line: number | undefined): Spot => {
-    const file = templateFile(template);
-    return file === undefined ? spot() : { file, line };
-  };
+  const places = chartPlaces(install, values, root);
 
   let anchors: Path[] | undefined;
   let output = '';
@@ -98,9 +78,10 @@ export async function renderChart(install: Install, { helm, root }: Renderers): 
     if (succeeded) output = stdout;
     else {
       const { reason, template, line, valuesPath } = explainHelm(stderr);
-      const at = valuesPath === undefined ? locateTemplate(template, line) : locateValue(valuesPath);
+      const inTemplate = places.ofTemplate(template, line);
+      const at = inTemplate ?? places.ofValue(valuesPath ?? []);
       const where =
-        template === undefined || templateFile(template) !== undefined
+        template === undefined || inTemplate !== undefined
           ? ''
           : ` (${template}${line === undefined ? '' : `:${line}`})`;
       const lacking = isWhole ? '' : ' without the values or charts that are not at hand';
@@ -118,18 +99,7 @@ export async function renderChart(install: Install, { helm, root }: Renderers): 
     place: { file, template: manifest.place.template },
     file,
     lacks: install.isPatched?.(manifest.type.kind) ? 'patch' : isWhole ? undefined : 'values',
-    locate: (path, isKey) => {
-      const written = manifest.locate?.(path, isKey) ?? {};
-      const { valuesPath, defaultsPath, templateLine, template = manifest.place.template } = written;
-      if (valuesPath !== undefined) return { ...locateValue(valuesPath), valuesPath };
-      const inDefaults = defaultsPath && inRepository(locateDefault(chart, defaultsPath));
-      return (
-        inDefaults ??
-        (templateFile(template) === undefined
-          ? { ...written, ...spot() }
-          : locateTemplate(template, templateLine))
-      );
-    },
+    locate: (path, isKey) => places.ofField(manifest, path, isKey),
   });
   const read: Installed['read'] = () => {
     const release = {
@@ -154,12 +124,12 @@ export async function renderChart(install: Install, { helm, root }: Renderers): 
           : {
               ...document,
               place: {
-                ...locateTemplate(document.place.template, undefined),
+                ...(places.ofTemplate(document.place.template) ?? spot()),
                 template: document.place.template,
               },
             },
       ),
-      locateValue: (path) => (path.length === 0 ? spot() : locateValue(path)),
+      locateValue: places.ofValue,
       standingOf,
     };
   };
@@ -180,12 +150,4 @@ function merge(lower: JsonObject, upper: JsonObject): JsonObject {
     return [key, isObject(below) && isObject(value) ? merge(below, value) : value] as const;
   });
   return { ...lower, ...Object.fromEntries(merged) };
-}
-
-function locateDefault(chart: LoadedChart, path: Path): Spot | undefined {
-  const defaults = readChartFile(chart, VALUES_FILE);
-  if (valueAt(defaults?.value, ...path) !== undefined) return defaults?.locate(path);
-  const [key, ...rest] = path;
-  const subchart = typeof key === 'string' ? subchartOf(chart, key) : undefined;
-  return subchart && locateDefault(subchart, rest);
 }
