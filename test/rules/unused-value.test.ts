@@ -110,6 +110,22 @@ t.test('a default gives no use, so --reuse-values hides nothing', async (t) => {
   t.strictSame(await unusedIn('', { removed: null, empty: {} }, { values: { removed: 1, empty: {} } }), []);
 });
 
+t.test("what a deploying tool puts under global is not the user's mistake", async (t) => {
+  const global = { cattle: { url: 'a' }, systemDefaultRegistry: 'b', zoen: 'c' };
+  t.strictSame(await unusedIn('{{ .Values.global.zone }}', { global }), [
+    'global.zoen; did you mean "zone"?',
+  ]);
+  t.strictSame(await unusedIn('', { global: { werf: { name: 'a' }, env: 'b' }, werf: { name: 'a' } }), []);
+});
+
+t.test("a section under a subchart's name, where the chart has given it an alias, is found", async (t) => {
+  const chart = {
+    metadata: { dependencies: [{ name: 'cache', alias: 'cache' }] },
+    lock: { dependencies: [{ name: 'redis' }] },
+  };
+  t.strictSame(await unusedIn('', { redis: { size: 1 } }, chart), ['redis']);
+});
+
 t.test('a dotted, misplaced or wrapped key is told where it belongs', async (t) => {
   const template = '{{ .Values.web.replicaCount }}{{ .Values.web.image.tag }}{{ .Values.agent.hostNetwork }}';
   const config = {

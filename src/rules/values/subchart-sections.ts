@@ -16,7 +16,8 @@ export function markSubcharts(charts: readonly ChartNode[], top: Usage): Usage[]
     }
     if (chart?.values?.exports !== undefined) childOf(values, 'exports').whole = true;
   }
-  for (const name of struckOut(charts[0]?.chart ?? {})) unseen.add(childOf(top, name));
+  const own = charts[0]?.chart ?? {};
+  if (mayHideSubchart(own)) for (const name of struckOut(own)) unseen.add(childOf(top, name));
   if (charts.length > 1 || unseen.size > 0) childOf(top, 'tags').ranged = true;
   return [...unseen];
 }

@@ -1,7 +1,10 @@
 import { ANY_KEY, type Usage } from '../../helm/meaning.js';
-import { isObject, type Json } from '../../manifest/json.js';
+import { isObject, valueAt, type Json } from '../../manifest/json.js';
 import { MAX_DEPTH } from '../../manifest/limits.js';
 import type { Path } from '../../manifest/path.js';
+
+/** Rancher, Fleet, RKE2 and werf put values of their own under `global`, whatever the chart. */
+const TOOLS_GLOBALS = ['cattle', 'fleet', 'rke2DataDir', 'werf'];
 
 /** Why a key that no template reads by name may count all the same. */
 export interface Leeway {
@@ -33,7 +36,10 @@ export function unreadKeys(
 ): { unread: UnreadKey[]; read: number } {
   const found = { unread: [] as UnreadKey[], read: 0 };
   const sections = new Set(unseen);
-  const globalCause = sections.size > 0 ? 'subchart' : top.handedOn ? 'handed-on' : undefined;
+  const isFilledByTool = TOOLS_GLOBALS.some((key) => valueAt(values, 'global', key) !== undefined);
+  let globalCause: Leeway['cause'] | undefined = isFilledByTool ? 'taken-whole' : undefined;
+  if (top.handedOn) globalCause = 'handed-on';
+  if (sections.size > 0) globalCause = 'subchart';
   const isGlobal = (path: Path): boolean => path.length === 1 && path[0] === 'global';
 
   const causeAt = (path: Path, usages: readonly Usage[]): Leeway['cause'] | undefined => {
@@ -63,6 +69,7 @@ export function unreadKeys(
       return;
     }
     for (const [key, child = null] of Object.entries(value)) {
+      if (isFilledByTool && path.length === 0 && key === 'werf') continue;
       const named = key === ANY_KEY ? [] : below(key);
       const at = [...path, key];
       if (named.length > 0 || (isGlobal(at) && globalCause !== undefined)) {
