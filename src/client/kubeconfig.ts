@@ -1,6 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
-import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve, sep } from 'node:path';
 import { arrayAt, isObject, stringAt, valueAt, type Json, type JsonObject } from '../manifest/json.js';
 import { parseYaml } from '../manifest/yaml.js';
@@ -28,7 +27,9 @@ const FILE_FIELDS = ['certificate-authority', 'client-certificate', 'client-key'
  */
 export function loadContext(kubeconfig: string | undefined, context: string | undefined): KubeContext {
   const { env } = process;
-  const listed = env.KUBECONFIG ? env.KUBECONFIG.split(delimiter) : [join(homedir(), '.kube', 'config')];
+  // `os.homedir()` throws for a container's user that has no entry in /etc/passwd.
+  const home = env.HOME ?? env.USERPROFILE;
+  const listed = (env.KUBECONFIG || (home ? join(home, '.kube', 'config') : '')).split(delimiter);
   const files = (kubeconfig ? [kubeconfig] : listed.filter((file) => existsSync(file))).map(readKubeconfig);
   const name = context || files.map(({ content }) => stringAt(content, 'current-context')).find(Boolean);
   if (name === undefined) {

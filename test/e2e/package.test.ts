@@ -1,10 +1,11 @@
-import { writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { send } from '../../tools/cluster/https.js';
 import { freePort, run, start, succeed, until } from '../../tools/cluster/processes.js';
 import { recordOf, releaseOf, reviewOf } from '../../tools/releases.js';
 import { fakeApi } from '../support/fake-api.js';
+import { needsNamespace } from '../support/namespace.js';
 import { scratchFolder } from '../support/scratch.js';
 import { crd, objectOf, service, stream, text, widget } from '../support/samples.js';
 
@@ -50,6 +51,33 @@ t.test('the packed package, with no node_modules', async (t) => {
     fake.intercept(() => ({ status: 403 }));
     const result = await run(bin, ['scan', `--kubeconfig=${fake.kubeconfig}`], { cwd });
     t.match(result, { code: 2, stderr: 'the API server answered 403 Forbidden' });
+  });
+
+  t.test("uses a pod's service account", await needsNamespace('--mount'), async (t) => {
+    const fake = await fakeApi(t);
+    const account = join(cwd, 'run/secrets/kubernetes.io/serviceaccount');
+    mkdirSync(account, { recursive: true });
+    writeFileSync(join(account, 'token'), 'of-the-pod');
+    writeFileSync(join(account, 'ca.crt'), fake.cluster['certificate-authority-data'], 'base64');
+    const { hostname, port } = new URL(fake.url);
+    const env = {
+      KUBERNETES_SERVICE_HOST: hostname,
+      KUBERNETES_SERVICE_PORT: port,
+      KUBECONFIG: '',
+      HOME: undefined,
+    };
+    const inPod = [
+      '--map-root-user',
+      '--mount',
+      'sh',
+      '-c',
+      'mount -n --bind run /var/run && exec "$0" scan',
+      bin,
+    ];
+    t.match(await run('unshare', inPod, { cwd, env }), {
+      stderr: `using context in-cluster (${fake.url})\n`,
+    });
+    t.equal(fake.requests[0].headers.authorization, 'Bearer of-the-pod');
   });
 
   t.test('serves, and its workers have the configuration', async (t) => {
