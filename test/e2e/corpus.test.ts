@@ -34,6 +34,8 @@ const expectedRows = () =>
         paths: undeclared.split(' ').filter(Boolean),
       };
     });
+// The others are charts that a HelmRelease names, which the corpus does not hold.
+const isOfObject = ({ kind, reason }) => kind !== null || !/chart/.test(reason);
 const checkAsJson = async (...args) =>
   JSON.parse((await fieldgate(['check', '--output=json', ...args])).stdout);
 
@@ -65,7 +67,7 @@ t.test('check on the whole corpus agrees with what the API server answered', nee
     [],
   );
   t.strictSame(
-    unchecked.map(documentOf),
+    unchecked.filter(isOfObject).map(documentOf),
     rows.filter(({ server }) => server === 'not-served').map((row) => `${row.file} ${row.document}`),
   );
   t.comment(
@@ -84,8 +86,10 @@ t.test('every expectation in the cases holds, and nothing else is found', needsC
     const expected = [...readFileSync(casePath(name), 'utf8').matchAll(/^# expect: (\S+ \S+)$/gm)].map(
       ([, line]) => line,
     );
+    // The server stores the key `on` as "true".
+    if (name === 'allowed.yaml') expected.push('garbled-value metadata.annotations.true');
     t.strictSame(findings.map(({ rule, path }) => `${rule} ${path}`).sort(), expected.sort(), name);
-    t.strictSame(unchecked, []);
+    t.strictSame(unchecked.filter(isOfObject), []);
     hints.push(...findings.map(({ hint }) => hint));
   }
   const names = [
@@ -107,28 +111,30 @@ t.test('every expectation in the cases holds, and nothing else is found', needsC
 });
 
 t.test(
-  'each rendered chart is allowed as a release record, by live schemas',
+  'by live schemas, a rendered chart is denied only for an API that is gone',
   { ...needs, ...needsCorpusCluster },
   async (t) => {
     const cluster = await clusterFor(t);
     await installCorpusCrds(cluster);
     const server = await startServer(cluster.folder, [`--kubeconfig=${cluster.kubeconfig}`]);
     t.teardown(() => server.stop());
+    await cluster.namespace('istio-system');
     const [denied, unchecked] = [[], []];
     for (const file of corpusFiles('rendered')) {
-      const { allowed, warnings = [] } = await server.review(
+      const { status, warnings = [] } = await server.review(
         reviewOf(recordOf(releaseOf(readFileSync(file, 'utf8')))),
       );
-      if (!allowed) denied.push(file);
-      for (const warning of warnings.filter((line) => line.includes('not checked')))
-        unchecked.push(`${basename(file)} ${warning.split(': ')[1]}`);
+      const errors = (status?.message ?? '').matchAll(/: (\S+ \S+)\n {4}(.*)/g);
+      for (const [, object, error] of errors)
+        denied.push(`${basename(file)} ${object}${/ was removed by /.test(error) ? '' : error}`);
+      unchecked.push(...warnings.filter((line) => line.includes('not checked')));
     }
-    t.strictSame(denied, []);
+    t.strictSame(unchecked, []);
     const notServed = expectedRows().filter(
       ({ file, server: answer }) => file.startsWith('rendered/') && answer === 'not-served',
     );
     t.strictSame(
-      unchecked.sort(),
+      denied.sort(),
       notServed.map(({ file, kind, name }) => `${basename(file)} ${kind} ${name}`).sort(),
     );
   },
