@@ -39,12 +39,20 @@ spec: { ports: [{ port: 80 }] }
 const libraries = new Map([['./node_modules/piscina/dist/worker.js', 'worker.js']]);
 const packageFolders = new Set<string>();
 
+// esbuild escapes all but regular expressions, and one such character doubles the size of the bundle in memory.
+function asAscii(source: string): string {
+  return source.replace(
+    /[\u0080-\uffff]/g,
+    (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
 const librariesApart: Plugin = {
   name: 'libraries apart',
   setup: (builder) => {
     builder.onLoad({ filter: /\.ts$/ }, ({ path }) => ({
       loader: 'ts',
-      contents: readFileSync(path, 'utf8').replaceAll(LATE_REQUIRE, 'require('),
+      contents: asAscii(readFileSync(path, 'utf8')).replaceAll(LATE_REQUIRE, 'require('),
     }));
     builder.onResolve({ filter: /^[^.]/ }, ({ path, kind }) => {
       if (kind === 'entry-point' || isBuiltin(path)) return undefined;
@@ -60,6 +68,7 @@ async function bundle(options: BuildOptions): Promise<void> {
     format: 'cjs',
     platform: 'node',
     target: 'node20',
+    minifyWhitespace: true,
     supported: { 'dynamic-import': false },
     define: { 'import.meta.filename': '__filename', 'import.meta.dirname': '__dirname' },
     ...options,
@@ -76,7 +85,6 @@ function bundleLibrary([name, file]: [string, string]): Promise<void> {
   return bundle({
     stdin: { contents: `module.exports = require('${name}');`, resolveDir: '.' },
     outfile: join('dist/lib', file),
-    minifyWhitespace: true,
     // Node's own copy prints a deprecation warning.
     alias: { punycode: 'punycode/punycode.js' },
     // A native addon for an option of Piscina that is not set.
@@ -100,7 +108,9 @@ function saveBytecode(): void {
       for (const { codeCache, script } of loaded.values()) fs.writeFileSync(codeCache, script.createCachedData());
     });`;
   const env = { ...process.env, NODE_OPTIONS: '' };
-  execFileSync(process.execPath, ['--eval', script, 'check', '-'], { input: SAMPLE, env, encoding: 'utf8' });
+  writeFileSync('dist/sample.yaml', SAMPLE);
+  execFileSync(process.execPath, ['--eval', script, 'check', 'dist/sample.yaml'], { env, encoding: 'utf8' });
+  rmSync('dist/sample.yaml');
 }
 
 const workers = readdirSync('src', { recursive: true, encoding: 'utf8' })
