@@ -34,10 +34,13 @@ const STRING_OR_JOINT = /"[^"\\]*(?:\\.[^"\\]*)*"?|(\})(?=\s*\{)/g;
 export function* readDocuments(text: string, options: ReadOptions = {}): Generator<Document> {
   warmUpFor(text);
   let template = options.template;
+  let wasEmpty = false;
   for (const chunk of splitDocuments(text, options.isRecord)) {
     const preamble = readPreamble(chunk.text);
     // Helm names a file of crds/ once, however many documents it holds.
-    template = preamble.template ?? (template?.includes('/crds/') ? template : options.template);
+    template = preamble.template ?? (wasEmpty || template?.includes('/crds/') ? template : options.template);
+    // After two separators in a row, Helm leaves its comment above the second.
+    wasEmpty = preamble.isAll && preamble.template !== undefined;
     if (preamble.isAll) continue;
     const place = { file: options.file, line: chunk.firstLine + preamble.lines, template };
     let parsed: ParsedYaml;

@@ -171,6 +171,15 @@ t.test('a path has its line, and a document its template', async (t) => {
   );
 });
 
+t.test('a template is known across a second separator, for one document', async (t) => {
+  t.strictSame(
+    read(`---\n# Source: web/templates/pod.yaml\n---\n${head}---\n${head}`).map(
+      ({ place }) => place.template,
+    ),
+    ['web/templates/pod.yaml', undefined],
+  );
+});
+
 t.test('repeated keys are found, per list item, and a merge is not one', async (t) => {
   const documents = read(
     'apiVersion: v1\nkind: List\nitems:\n- &a {apiVersion: v1, kind: Pod, x: 1}\n- {<<: *a, x: 2, z: [{k: 1, k: 2}]}',
