@@ -1,13 +1,17 @@
 // What the user asked to have checked, and what else of the repository bears on it.
 import { existsSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { splitDocuments, type Chunk } from '../manifest/documents.js';
 import { EMPTY_FILE, InputError, KUSTOMIZATION_FILES, mayDeploy, readBytes } from '../manifest/files.js';
+import { CRD_TYPE } from '../schema/crd.js';
 import { namesOf } from './catalogue.js';
 import { objectsIn, type Deployed } from './deployed.js';
 import { GapError } from './gap.js';
 import { resourcesOf, withIncluded, type Kustomization } from './kustomize/kustomization.js';
 import type { Layout } from './layout.js';
 import { searchFolder, type Excludes } from './search.js';
+
+const REFERRED_TO = /kind"?: *["']?(ConfigMap|Secret|\w+Repository|HelmChart|ArtifactGenerator)\b/;
 
 export interface Selection {
   /** The files that were named, or found in a folder that was. */
@@ -31,6 +35,22 @@ export function bytesOf(file: string): Buffer {
     if (error instanceof InputError) return Buffer.alloc(0);
     throw error;
   }
+}
+
+/** One document of a file, so that a search parses no other. */
+interface Part extends Chunk {
+  file: string;
+  objects?: Deployed[];
+}
+
+function partsOf(file: string, bytes: Buffer, isWanted: (text: string) => boolean): Part[] {
+  return [...splitDocuments(bytes.toString())]
+    .filter(({ text }) => isWanted(text))
+    .map((chunk) => ({ ...chunk, file }));
+}
+
+function objectsOf({ file, text, firstLine }: Part): Deployed[] {
+  return objectsIn(file, '\n'.repeat(firstLine - 1) + text);
 }
 
 export function select(paths: readonly string[], layout: Layout, excludes: Excludes): Selection {
@@ -60,7 +80,9 @@ export function select(paths: readonly string[], layout: Layout, excludes: Exclu
   const deployersIn = (some: readonly string[]): Deployed[] =>
     some.flatMap((file) => {
       const bytes = bytesOf(file);
-      return mayDeploy(bytes) && layout.chartOf(file) === undefined ? objectsIn(file, bytes.toString()) : [];
+      return mayDeploy(bytes) && layout.chartOf(file) === undefined
+        ? partsOf(file, bytes, mayDeploy).flatMap(objectsOf)
+        : [];
     });
   const own = deployersIn([...files]);
   // An overlay or a Flux Kustomization anywhere in the repository may complete what was named.
@@ -78,7 +100,7 @@ export function select(paths: readonly string[], layout: Layout, excludes: Exclu
   const reads = new Set(kustomizations.flatMap((kustomization) => [...kustomization.reads]));
   const resources = new Set(kustomizations.flatMap(resourcesOf));
   const isWritten = (file: string): boolean => resources.has(file) || !reads.has(file);
-  let holders: { file: string; text: string; objects?: Deployed[] }[] | undefined;
+  let holders: Part[] | undefined;
   return {
     files,
     named,
@@ -89,13 +111,12 @@ export function select(paths: readonly string[], layout: Layout, excludes: Exclu
     written: (kind, name) => {
       holders ??= all
         .filter((file) => isWritten(file) && layout.chartOf(file) === undefined)
-        .map((file) => ({ file, text: bytesOf(file).toString() }))
-        .filter(({ text }) =>
-          /kind"?: *["']?(ConfigMap|Secret|\w+Repository|HelmChart|ArtifactGenerator)\b/.test(text),
+        .flatMap((file) =>
+          partsOf(file, bytesOf(file), (text) => REFERRED_TO.test(text) && !text.includes(CRD_TYPE.kind)),
         );
       return holders
         .filter(({ text }) => text.includes(name) && text.includes(kind))
-        .flatMap((holder) => (holder.objects ??= objectsIn(holder.file, holder.text)))
+        .flatMap((holder) => (holder.objects ??= objectsOf(holder)))
         .filter((object) => object.type.kind === kind && namesOf(object).includes(name));
     },
     gaps,

@@ -45,7 +45,8 @@ export function chartPlaces(install: Install, values: JsonObject, root: string):
   const soleValue = ({ object }: Manifest, path: Path): Path | undefined => {
     const key = path.at(-1);
     if (typeof key !== 'string') return undefined;
-    const [first, ...others] = nodesOf(values)
+    const [first, ...others] = [values, chart.recorded?.values]
+      .flatMap(nodesOf)
       .filter(({ step, value }) => step === key && isDeepStrictEqual(value, valueAt(object, ...path)))
       .map(pathOf)
       .filter((found) => lineAt(ofValue(found)).includes(key));
@@ -55,14 +56,12 @@ export function chartPlaces(install: Install, values: JsonObject, root: string):
   const ofField: ChartPlaces['ofField'] = (manifest, path, isKey) => {
     const written = manifest.locate?.(path, isKey) ?? {};
     const { defaultsPath, templateLine, template = manifest.place.template } = written;
-    const valuesPath =
-      written.valuesPath ??
-      ((defaultsPath ?? templateLine) === undefined ? soleValue(manifest, path) : undefined);
-    if (valuesPath !== undefined) return { ...ofValue(valuesPath), valuesPath };
-    return (
-      (defaultsPath && ofDefault(defaultsPath)) ??
-      ofTemplate(template, templateLine) ?? { ...written, ...spot() }
-    );
+    const inTemplate = ofTemplate(template, templateLine);
+    const inChart = (defaultsPath && ofDefault(defaultsPath)) ?? inTemplate;
+    const found = written.valuesPath ?? (inChart?.line === undefined ? soleValue(manifest, path) : undefined);
+    if (found !== undefined)
+      return { ...ofValue(found), valuesPath: valueAt(values, ...found) === undefined ? undefined : found };
+    return inChart ?? { ...written, ...spot() };
   };
 
   return { ofValue, ofTemplate, ofField };
