@@ -54,10 +54,12 @@ function mistyped(path: Path, value: Json, schema: Schema, fate: Fate): Problem 
 }
 
 // Server-side apply first reads the manifest by a coarser schema, whatever is stored and before any mutator.
-function failsTypedPatch(value: Json, { types }: Schema): boolean {
-  if (value === null || types === ANY_TYPE) return false;
+function failsTypedPatch(value: Json, { types, constraints }: Schema): boolean {
+  // An int-or-string has no type there, like a field with none.
+  if (value === null || (types & TYPES.integer && types & TYPES.string)) return false;
   if (typeof value === 'object' || types === TYPES.object || types === TYPES.array) return true;
-  if (types & TYPES.string) return types === TYPES.string;
+  // A string with any format takes any scalar.
+  if (types & TYPES.string) return constraints?.format === undefined;
   return !(types & TYPES.integer && typeof value === 'number');
 }
 

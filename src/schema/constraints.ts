@@ -74,7 +74,8 @@ export function constraintsOf(raw: JsonObject, types: number, depth = 0): Constr
     constraints.exclusiveMaximum = true;
   if (Array.isArray(raw.enum) && raw.enum.length > 0) (constraints ??= {}).enum = raw.enum;
   if (typeof raw.pattern === 'string') (constraints ??= {}).pattern = raw.pattern;
-  if (hasStringFormat(raw)) (constraints ??= {}).format = raw.format as string;
+  if (typeof raw.format === 'string' && (types === 0 || types & TYPES.string))
+    (constraints ??= {}).format = raw.format;
   // The server does not prune such keys; it refuses them.
   if (raw.additionalProperties === false && raw.properties === undefined)
     (constraints ??= {}).maxProperties = 0;

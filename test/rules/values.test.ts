@@ -137,6 +137,39 @@ t.test('server-side apply refuses an empty key that a create drops', async (t) =
   ]);
 });
 
+t.test(
+  'under server-side apply no stored object excuses a wrong type, but in an int-or-string or a format',
+  async (t) => {
+    const schema = objectOf({
+      a: text,
+      b: { 'x-kubernetes-int-or-string': true },
+      c: { ...text, format: 'unheard' },
+    });
+    const lines = await checkSpec(
+      schema,
+      { a: 1, b: [], c: 1 },
+      { operation: 'upgrade', serverSideApply: true },
+    );
+    t.strictSame(
+      lines.map((line) => line.split(':')[0]),
+      ['error spec.a', 'warning spec.b', 'warning spec.c'],
+    );
+  },
+);
+
+t.test('server-side apply counts a field that it drops later', async (t) => {
+  const schema = objectOf(
+    { tls: objectOf({ a: text }, { minProperties: 1 }) },
+    { 'x-kubernetes-preserve-unknown-fields': true },
+  );
+  const undeclared = 'error spec.tls.other: undeclared field';
+  t.strictSame(await checkSpec(schema, { tls: { other: 1 } }), [
+    'error spec.tls: invalid value; it must have at least 1 field',
+    undeclared,
+  ]);
+  t.strictSame(await checkSpec(schema, { tls: { other: 1 } }, { serverSideApply: true }), [undeclared]);
+});
+
 t.test('an embedded resource needs its type', async (t) => {
   const embedded = {
     type: 'object',

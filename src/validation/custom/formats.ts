@@ -10,6 +10,8 @@ export interface Format {
   accepts: (text: string) => boolean;
 }
 
+const MAX_NAME_LENGTH = 30;
+
 const UNITS: readonly [RegExp, bigint][] = [
   [/^(ns$|nano)/, 1n],
   [/^([uµ]s$|micro)/, 1000n],
@@ -72,7 +74,8 @@ const FORMATS: Record<string, Format> = {
 
 /** Only those that every supported version of Kubernetes checks. */
 export function formatNamed(name: string): Format | undefined {
-  return FORMATS[name.replaceAll('-', '')];
+  const key = name.length > MAX_NAME_LENGTH ? '' : name.replaceAll('-', '');
+  return Object.hasOwn(FORMATS, key) ? FORMATS[key] : undefined;
 }
 
 /** Go's durations, or else any text with a number and a unit in it, such as `3 days`. */

@@ -18,7 +18,8 @@ export function storedField(
   if (key === 'status' && validation.hasStatus && schema === validation.root) return undefined;
   const value = valueAt(object, key);
   const child = childSchema(schema, key);
-  if (child === undefined) return schema.keepsUnknown ? value : undefined;
+  // What server-side apply lets in is pruned only after validation.
+  if (child === undefined) return schema.keepsUnknown || validation.serverSideApply ? value : undefined;
   if (value === undefined) return schema.properties?.get(key)?.default ?? undefined;
   if (value !== null || child.nullable) return value;
   return child.default ?? (validation.serverSideApply && child.types === ANY_TYPE ? null : undefined);
