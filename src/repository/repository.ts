@@ -1,5 +1,5 @@
 // The read stage for a repository: all that it deploys, as sets of manifests. Paths are absolute, with links resolved.
-import { dirname } from 'node:path';
+import { dirname, relative } from 'node:path';
 import { causeOf, foldersUp, readText } from '../manifest/files.js';
 import { arrayAt, valueAt } from '../manifest/json.js';
 import { groupKindOf, type Document, type Manifest } from '../manifest/manifest.js';
@@ -162,12 +162,13 @@ function* looseDocuments(
       continue;
     }
     // Beside a kustomization that does not list it, it may be a patch that is out of use.
-    const mayBePatch =
-      isPart ||
-      (!isNamed && foldersUp(dirname(file), layout.root).some((folder) => layout.kustomizations.at(folder)));
+    const beside = foldersUp(dirname(file), layout.root).find((folder) => layout.kustomizations.at(folder));
+    const mayBePatch = isPart || (!isNamed && beside !== undefined);
+    const isCalledPatch =
+      !isPart && beside !== undefined && /(^|[^a-z])patch(es)?[^a-z]/i.test(relative(beside, file));
     try {
       const text = readText(file);
-      if (mayBePatch && /\$patch["']?:/.test(text)) onOther();
+      if (isCalledPatch || (beside !== undefined && /\$patch["']?:/.test(text))) onOther();
       else {
         for (const document of fileDocuments(file, text, { onOther, isFound: !isNamed }))
           yield document.status === 'manifest' &&

@@ -153,3 +153,21 @@ t.test(
     ]);
   },
 );
+
+t.test(
+  'a patch that is out of use is passed over, and another file that is not listed is checked',
+  needs,
+  async (t) => {
+    const { check } = await repository(t, {
+      'kustomization.yaml': 'resources: [service.yaml]\n#patches: [{path: patches/old.yaml}]',
+      'service.yaml': yaml(service()),
+      'patches/old.yaml': patchOf({}, 'Deployment', 'extensions/v1beta1'),
+      'dispatcher.yaml': patchOf({ loadBalancerIp: 'a' }),
+    });
+    t.strictSame(await check(), [
+      1,
+      `dispatcher.yaml:6: error: Service web: ${MISSPELT} [undeclared-field]`,
+      '2 objects checked: 1 error, 0 warnings, 1 other YAML document passed over',
+    ]);
+  },
+);
