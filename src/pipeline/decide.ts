@@ -39,7 +39,9 @@ export function decide(item: Inspected, run: Run): Verdict {
 
 function verdictOn(item: Inspected, run: Run): Verdict {
   const { subject, manifest, summary, gap, defect } = item;
-  const locate = summary === undefined ? run.set.locateValue : manifest?.locate;
+  // A finding across objects comes after the manifest was let go, so it is at the object's first line.
+  const locate =
+    summary === undefined ? run.set.locateValue : (manifest?.locate ?? (() => ({ line: subject.line })));
   const findings: Finding[] = [];
   const exempt: RuleId[] = [];
   for (const found of allFound(item)) {

@@ -15,9 +15,17 @@ export function recorder(results: Results, show: (file: string) => string): Reco
   const told = new Set<string>();
   const toldAsError = new Set<string>();
 
-  const placed = (finding: Finding, subject: Subject): { finding: Finding; key: string } => {
-    const written = finding.written();
+  const placed = (
+    finding: Finding,
+    subject: Subject,
+    document: Document | undefined,
+  ): { finding: Finding; key: string } => {
     const { rule, fault, path } = finding;
+    let written = finding.written();
+    if (written?.file === undefined && document?.status === 'manifest') {
+      const { file, line } = document.locate?.(path) ?? {};
+      written = { ...written, file, line };
+    }
     const where =
       written?.line === undefined ||
       (subject.template !== undefined && written.file === subject.file && !written.valuesPath)
@@ -45,7 +53,7 @@ export function recorder(results: Results, show: (file: string) => string): Reco
         const subject = { ...verdict.subject, file: file === undefined ? undefined : show(file), line };
         if (verdict.status !== 'findings') return { ...verdict, subject };
         const fresh = verdict.findings
-          .map((finding) => placed(finding, verdict.subject))
+          .map((finding) => placed(finding, verdict.subject, document))
           .filter(({ finding, key }) => !(finding.level === 'error' ? toldAsError : told).has(key));
         for (const { finding, key } of fresh) {
           told.add(key);

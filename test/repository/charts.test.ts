@@ -188,3 +188,20 @@ spec: {{ .Values | toJson | b64enc | b64dec | fromJson | pluck "service" | first
     '1 object checked: 1 error, 0 warnings',
   ]);
 });
+
+t.test(
+  'an object that is given twice is told at its line in a file, and at its template in a chart',
+  needs,
+  async (t) => {
+    const twice = `${template('data: {}')}---\n${template('data: {}')}`;
+    const { check } = await repository(t, {
+      ...chartIn('web'),
+      'web/templates/settings.yaml': twice,
+      'plain.yaml': twice,
+    });
+    t.strictSame(
+      (await check()).map((line) => String(line).split(': ')[0]),
+      ['0', 'plain.yaml:7', 'web/templates/settings.yaml', '5 objects checked'],
+    );
+  },
+);

@@ -162,7 +162,7 @@ t.test(
       'kustomization.yaml': 'resources: [service.yaml]\n#patches: [{path: patches/old.yaml}]',
       'service.yaml': yaml(service()),
       'patches/old.yaml': patchOf({}, 'Deployment', 'extensions/v1beta1'),
-      'dispatcher.yaml': patchOf({ loadBalancerIp: 'a' }),
+      'dispatcher.yaml': patchOf({ loadBalancerIp: 'a', ports: [{ port: 80 }] }),
     });
     t.strictSame(await check(), [
       1,

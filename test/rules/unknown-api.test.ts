@@ -28,7 +28,7 @@ t.test('one that may exist is unchecked', async (t) => {
     'helm.toolkit.fluxcd.io/v3 HelmRelease',
     'serving.knative.dev/v1 Service',
     'networking.k8s.io/v1 Wormhole',
-    'resource.k8s.io/v1beta1 DeviceClass',
+    'resource.k8s.io/v1alpha9 DeviceClass',
     'acid.zalan.do/v1 postgresql',
   ];
   const lines = await check([...names.map(typed), { apiVersion: 'v1', kind: 'Config' }]);
