@@ -208,6 +208,7 @@ t.test('the switch of a subchart that the lock names is not taken for a slip', a
 t.test('a subchart that is switched off is known by the lock, or else by its switch', async (t) => {
   const config = { cache: { enabled: false, size: 1 } };
   t.strictSame(await unusedIn('', config), ['passed over cache']);
+  t.strictSame(await unusedIn('', { cache: { install: false, size: 1 } }), ['passed over cache']);
   t.strictSame(await unusedIn('', config, { lock: { dependencies: [{ name: 'cache' }] } }), [
     'passed over cache',
   ]);

@@ -30,6 +30,8 @@ export interface Unfollowed {
 
 /** What library charts read by convention, though the charts that call them often declare none of it. */
 const LIBRARY_VALUE = /Override$|^(kubeVersion|apiVersions|commonLabels|commonAnnotations)$/;
+/** What charts call the condition of a subchart. */
+const SWITCHES = ['enabled', 'enable', 'install', 'create', 'deploy'];
 const MIN_OWN_READS = 20;
 const MAX_LIBRARY_SHARE = 0.1;
 
@@ -161,7 +163,7 @@ function mayBeSubchart(
   if (!mayHideSubchart(release.chart ?? {})) return false;
   const { path, value } = key;
   if (path.length === 1 && path[0] === 'tags') return true;
-  const isOffSection = valueAt(value, 'enabled') === false;
+  const isOffSection = SWITCHES.some((name) => valueAt(value, name) === false);
   if (value !== false && !isOffSection) return false;
   // Only a lock tells for sure that some subchart is off.
   if (release.chart?.lock ? isDeclared(key) : isSurelyDeclared(key)) return true;
