@@ -67,7 +67,11 @@ function unpack(bytes: Buffer): Buffer {
   // Helm reads a record without the gzip header as plain JSON.
   if (bytes[0] !== 0x1f || bytes[1] !== 0x8b) return bytes;
   try {
-    return gunzipSync(bytes, { maxOutputLength: MAX_UNPACKED_MIB * MIB, chunkSize: 256 * 1024 });
+    const maxOutputLength = MAX_UNPACKED_MIB * MIB;
+    // gzip ends with the unpacked size. One chunk of that size is not copied, which halves the memory.
+    const stated = bytes.subarray(-4).reduceRight((size, byte) => size * 256 + byte, 0);
+    const chunkSize = Math.min(Math.max(stated, 64 * 1024), maxOutputLength) + 1;
+    return gunzipSync(bytes, { maxOutputLength, chunkSize });
   } catch (error) {
     if (error instanceof RangeError) {
       throw new LimitError(`the record unpacks to more than the limit of ${MAX_UNPACKED_MIB} MiB`);

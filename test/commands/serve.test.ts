@@ -11,14 +11,11 @@ import { BAD_RECORDS } from '../../tools/bad-records.js';
 import { applied, crd, objectOf, service, stream, text, widget, withMetadata } from '../support/samples.js';
 
 const CHART_MEMORY_LIMIT_MIB = 768;
-const DENSE = Array.from({ length: 50 }, (_, index) => `Dense${index}`);
 const releaseReview = (namespace, ...documents) =>
   reviewOf(recordOf(releaseOf(stream(...documents), { namespace })));
 
 t.test('offline, with CRDs from a file', async (t) => {
-  const fields = Object.fromEntries(Array.from({ length: 20_000 }, (_, index) => [`k${index}`, text]));
-  const dense = DENSE.map((kind) => crd({ v1: objectOf(fields) }, kind));
-  const folder = t.testdir({ 'crds.yaml': stream(crd({ v1: objectOf({ size: text }) }), ...dense) });
+  const folder = t.testdir({ 'crds.yaml': stream(crd({ v1: objectOf({ size: text }) })) });
   const server = await startServer(folder, ['--offline', `--crds=${folder}/crds.yaml`]);
   t.teardown(() => server.stop());
 
@@ -72,15 +69,6 @@ t.test('offline, with CRDs from a file', async (t) => {
     t.equal((await server.review(releaseReview('hostile', service({ someFake: 1 })))).allowed, false);
   });
 
-  t.test('dense CRDs of earlier releases take nothing from a later one', async (t) => {
-    for (const kind of DENSE) {
-      const { allowed, warnings } = await server.review(
-        releaseReview('dense', widget({ k1: 'a' }, 'v1', kind)),
-      );
-      t.strictSame([allowed, warnings], [true, undefined], kind);
-    }
-  });
-
   t.test("a flood of large objects with many mistakes hides no other namespace's", async (t) => {
     const keys = Object.fromEntries(Array.from({ length: 27_000 }, (_, index) => [`k${index}`, 1]));
     const review = (namespace, spec) =>
@@ -126,6 +114,22 @@ t.test('offline, with CRDs from a file', async (t) => {
     });
     t.equal((await server.review(releaseReview('slow', service({ someFake: 1 })))).allowed, false);
   });
+});
+
+t.test('dense CRDs of earlier releases take nothing from a later one', async (t) => {
+  const kinds = Array.from({ length: 50 }, (_, index) => `Dense${index}`);
+  const fields = Object.fromEntries(Array.from({ length: 20_000 }, (_, index) => [`k${index}`, text]));
+  const folder = t.testdir({
+    'crds.yaml': stream(...kinds.map((kind) => crd({ v1: objectOf(fields) }, kind))),
+  });
+  const server = await startServer(folder, ['--offline', `--crds=${folder}/crds.yaml`]);
+  t.teardown(() => server.stop());
+  for (const kind of kinds) {
+    const { allowed, warnings } = await server.review(
+      releaseReview('dense', widget({ k1: 'a' }, 'v1', kind)),
+    );
+    t.strictSame([allowed, warnings], [true, undefined], kind);
+  }
 });
 
 t.test('at SIGTERM it turns unready and finishes the request in progress', async (t) => {

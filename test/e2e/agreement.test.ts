@@ -37,9 +37,11 @@ async function comparisonOn(cluster) {
       );
       const theirs = named.map((path) => path.replace(/\[([^\]]*[^\]\d][^\]]*)\]/g, '.$1'));
       const ours = pathsOf('undeclared-field');
-      // The part of a key after a colon or an equals sign is withheld.
-      const isSame = (our, their) =>
-        our === their || (our.endsWith('...') && their.startsWith(our.slice(0, -3)));
+      // What may be a piece of a value is withheld.
+      const isSame = (our, their) => {
+        const shown = our.replace(/(\.{3}|\(hidden\))$/, '');
+        return our === their || (shown !== our && their.startsWith(shown));
+      };
       const isExplained = (their) =>
         ours.some((our) => isSame(our, their)) || pathsOf('wrong-type').some((p) => isUnder(their, p));
       disagree(

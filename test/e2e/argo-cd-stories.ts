@@ -53,7 +53,12 @@ t.test('with Replace=true nothing is left to read, and the field is lost', async
   const { commit, sync } = await application('replace', { syncOptions: ['Replace=true'] });
   const revision = await commit(flawed);
   t.match(await sync(revision), { phase: 'Succeeded', Service: 'Synced: service/web created' });
-  t.match(await sync(revision), { phase: 'Succeeded', Service: 'Synced: service/web replaced' });
+  // Until Argo CD's own cache has the Service, it tries to create it again.
+  const again = await until('a sync of the live Service', async () => {
+    const outcome = await sync(revision);
+    return !outcome.Service.includes('already exists') && outcome;
+  });
+  t.match(again, { phase: 'Succeeded', Service: 'Synced: service/web replaced' });
   t.strictSame(await list('events', 'replace'), []);
 });
 

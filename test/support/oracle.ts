@@ -74,7 +74,9 @@ export async function oracleOf(cluster) {
     const set = serverSideApply
       ? readRelease(releaseOf('', { apply_method: 'ssa' }), 'install')
       : readFiles([]);
-    const [verdict] = await checkSet({ ...set, documents: [toManifest(object)] }, { policy, schemas });
+    // The server gets JSON, in which every key has its colon.
+    const manifest = { ...toManifest(object), mayLackColon: () => false };
+    const [verdict] = await checkSet({ ...set, documents: [manifest] }, { policy, schemas });
     // A CRD that has lost its versions is reported as broken, whatever else it holds.
     if (verdict.reason?.startsWith('broken CRD')) return undefined;
     if (verdict.status === 'unchecked') throw new Error(verdict.reason);
