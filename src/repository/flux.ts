@@ -48,7 +48,10 @@ function inSource(
     return undefined;
   if (stringAt(reference, 'name') === OWN_SOURCE) return layout.pathIn(true, path, from.file);
   const source = stringAt(reference, 'kind') === 'GitRepository' ? follow(reference, find) : undefined;
-  return layout.pathIn(layout.isOwnUrl(stringAt(source?.object, 'spec', 'url')), path, from.file);
+  const isOwn = layout.isOwnUrl(stringAt(source?.object, 'spec', 'url'));
+  // Another branch may hold quite other files, so there only a path that exists here counts.
+  const isOtherBranch = !/^(main|master)$/.test(stringAt(source?.object, 'spec', 'ref', 'branch') ?? 'main');
+  return layout.pathIn(isOwn && isOtherBranch ? undefined : isOwn, path, from.file);
 }
 
 /** Where an ArtifactGenerator takes a path of its artifact from, if it copies a whole folder there. */

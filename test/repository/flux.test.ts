@@ -217,3 +217,23 @@ t.test(
     ]);
   },
 );
+
+t.test("the root of another branch is not taken for this checkout's", needs, async (t) => {
+  const { check } = await repository(t, {
+    ...GITOPS_SCHEMAS,
+    '.git/config': '[remote "origin"]\n\turl = https://example.com/a/shop\n',
+    'team.yaml': yaml(fluxKustomization('team', { sourceRef: { kind: 'GitRepository', name: 'team' } }), {
+      apiVersion: 'source.toolkit.fluxcd.io/v1',
+      kind: 'GitRepository',
+      metadata: { name: 'team' },
+      spec: { url: 'https://example.com/a/shop', ref: { branch: 'team' } },
+    }),
+    'staging/web.yaml': yaml(service()),
+    'production/web.yaml': yaml(service()),
+  });
+  t.strictSame(await check(), [
+    0,
+    'team.yaml:5: unchecked: Kustomization team: its path was not found in this repository',
+    '4 objects checked: 0 errors, 0 warnings, 1 unchecked',
+  ]);
+});
