@@ -67,6 +67,8 @@ export function linkSchema(root: CompactSchema, components: Components): Schema 
     if (name !== undefined) linked.set(name, schema);
     if (values !== undefined) schema.values = values === true ? fieldless : link(values);
     if (items !== undefined) schema.items = link(items);
+    // Below a list that declares nothing, maps are emptied at any depth.
+    else if (schema.types === ANY_TYPE && !schema.keepsUnknown) schema.items = fieldless;
     const metadata = resource ? properties?.find(([field]) => field === 'metadata')?.[1] : undefined;
     if (metadata?.properties ?? metadata?.required ?? metadata?.constraints)
       schema.ownMetadata = link({ ...metadata, keepsUnknown: true });

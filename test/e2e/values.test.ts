@@ -45,13 +45,13 @@ const VALUES_CASES = {
 
 const SILENT_CASES = {
   'key-y-becomes-true': [
-    'ConfigMap grid: data.true: garbled value; YAML reads a key such as y, no or on as a boolean; put it in quotes (template line 7) (web/templates/main.yaml)',
+    'ConfigMap grid: data.true: garbled value; YAML reads a key such as y, no or on as a boolean; put it in quotes (web/templates/main.yaml line 7)',
   ],
   'limits-on-pod': [
     `${POD}.limits: undeclared field; it belongs under "containers[].resources" (template line 15)`,
   ],
   'nil-printed': [
-    `Deployment shop: ${POD}.containers[0].env[0].value: garbled value; printf was given nothing, or a value of another type (template line 15) (web/templates/main.yaml)`,
+    `Deployment shop: ${POD}.containers[0].env[0].value: garbled value; printf was given nothing, or a value of another type (web/templates/main.yaml line 15)`,
   ],
   'policy-selector-bare': [
     'spec.podSelector.app.kubernetes.io/name: undeclared field; it belongs under "matchLabels" (template line 8)',

@@ -99,3 +99,9 @@ t.test('a value that YAML took for part of the key is withheld', async (t) => {
     'error metadata.(hidden): undeclared field; the key is hidden, since it may be a piece of a value that needs quotes',
   ]);
 });
+
+t.test('maps are emptied in a list that stands for a formatted string, at any depth', async (t) => {
+  t.strictSame(await pathsIn(objectOf({ at: { ...text, format: 'date-time' } }), { at: [[{ b: 1 }]] }), [
+    'spec.at[0][0].b',
+  ]);
+});

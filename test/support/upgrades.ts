@@ -322,7 +322,8 @@ export const UPGRADES = {
         ...configMap(),
         metadata: {
           generateName: 'setup-',
-          annotations: { 'helm.sh/hook': 'pre-install', 'helm.sh/hook-delete-policy': 'hook-succeeded' },
+          // Under any other policy Helm tries to delete it by a name that it does not have.
+          annotations: { 'helm.sh/hook': 'pre-install', 'helm.sh/hook-delete-policy': 'hook-failed' },
         },
       },
     ],
