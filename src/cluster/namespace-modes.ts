@@ -29,7 +29,7 @@ export function namespaceModes(
     path: NAMESPACES_PATH,
     pageSize: 500,
     metadataOnly: true,
-    keep: labelledMode,
+    keep: (namespace) => labelledMode(namespace) ?? clusterMode,
   });
   return {
     watch,

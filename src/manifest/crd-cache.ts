@@ -1,8 +1,9 @@
 import { LRUCache } from 'lru-cache';
-import { stringAt, type Json } from './json.js';
+import { stringAt, type Json, type JsonObject } from './json.js';
 import { MIB } from './limits.js';
 import { parseYaml, type ParsedYaml } from './yaml.js';
 
+const CRD_KIND = 'CustomResourceDefinition';
 const MAX_BYTES = 32 * MIB;
 // V8 hashes a long text by its length alone, so a lookup may compare it with every entry.
 const MAX_ENTRIES = 200;
@@ -22,17 +23,20 @@ export function cachingCrds(): typeof parseYaml {
     ttlAutopurge: true,
   });
   return (text, maxNodes) => {
+    if (!text.includes(CRD_KIND)) return parseYaml(text, maxNodes);
     const known = cache.get(text);
     if (known !== undefined) return known;
-    const parsed = parseYaml(text, maxNodes);
     // A string that was cut from a release keeps all of it in memory, Secrets included, and a copy does not.
-    if (stringAt(parsed.value, 'kind') === 'CustomResourceDefinition' && parsed.sourceMap === undefined)
-      cache.set(structuredClone(text), structuredClone(parsed));
+    const copy = Buffer.from(text).toString();
+    const parsed = parseYaml(copy, maxNodes);
+    if (stringAt(parsed.value, 'kind') === CRD_KIND && parsed.sourceMap === undefined) cache.set(copy, parsed);
     return parsed;
   };
 }
 
 function countNodes(value: Json | undefined): number {
   if (typeof value !== 'object' || value === null) return 1;
-  return Object.values(value).reduce<number>((sum, child) => sum + countNodes(child), 1);
+  let count = 1;
+  for (const key in value) count += countNodes((value as JsonObject)[key]);
+  return count;
 }

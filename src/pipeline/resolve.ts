@@ -1,4 +1,5 @@
 // The second stage: each manifest's kind, from the set's own CRDs or else from the cluster.
+import { MIB } from '../manifest/limits.js';
 import { groupKindOf, type Document, type Manifest, type TypeName } from '../manifest/manifest.js';
 import { isValidated, operationOf } from '../rules/origin.js';
 import { crdSet } from '../schema/crd-set.js';
@@ -9,6 +10,8 @@ import { hookEventsOf, isIdleHook } from './hooks.js';
 import { once } from './once.js';
 import type { Run } from './run.js';
 import type { Gap } from './verdict.js';
+
+const MAX_KEPT_WHOLE = 4 * MIB;
 
 export interface Resolved {
   /** Its position in the set. */
@@ -32,7 +35,8 @@ export async function* resolve({ set, schemas, otherCrds }: Run): AsyncGenerator
   const { documents, origin } = set;
   const lookup = once<TypeName, Kind | undefined>(schemas.lookup, groupKindOf);
   const open = once((crd: KindDefinition) => openCrd(crd, schemas));
-  const crds = crdSet();
+  // Few of a release's CRDs have an object beside them.
+  const crds = crdSet(origin.type === 'release' && (origin.release.manifest?.length ?? 0) < MAX_KEPT_WHOLE);
   const inCrdsFolder = new Set<string>();
   const takeCrd = (manifest: Manifest): string | undefined => {
     if (!isCrd(manifest) || isValidated(origin)) return undefined;

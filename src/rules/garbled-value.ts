@@ -34,6 +34,11 @@ function reportGarble(report: Report, manifest: Manifest, origin: Origin): void 
   const isSecret = manifest.apiVersion === 'v1' && manifest.type.kind === 'Secret';
   const path: (string | number)[] = [];
 
+  const enter = (step: string | number, child: Json | undefined): void => {
+    path.push(step);
+    visit(child);
+    path.pop();
+  };
   const visit = (value: Json | undefined): void => {
     if (typeof value === 'string') {
       const text = isSecret && path[0] === 'data' ? textOf(value) : value;
@@ -47,12 +52,8 @@ function reportGarble(report: Report, manifest: Manifest, origin: Origin): void 
       if (garble === undefined) return;
       report({ path: [...path], fault: { type: 'garbled', what: WHAT[garble.kind] }, fate: 'dropped' });
     } else if (typeof value === 'object' && value !== null && path.length < MAX_DEPTH) {
-      const isList = Array.isArray(value);
-      for (const [key, child] of Object.entries(value)) {
-        path.push(isList ? Number(key) : key);
-        visit(child);
-        path.pop();
-      }
+      if (Array.isArray(value)) for (let index = 0; index < value.length; index++) enter(index, value[index]);
+      else for (const key in value) enter(key, value[key]);
     }
   };
   visit(manifest.object);

@@ -1,10 +1,11 @@
+import type { JsonObject } from '../manifest/json.js';
 import { groupKindOf, type Manifest } from '../manifest/manifest.js';
 import { BrokenCrdError, crdDefect, defineCrd, kindNamedBy } from './crd.js';
 import type { KindDefinition } from './kind.js';
 
-type Entry = KindDefinition | { defect: string };
+type Entry = { define: () => KindDefinition } | { defect: string };
 
-/** CRDs that were read from manifests. Each is compacted at once, since most of a CRD is descriptions. */
+/** CRDs that were read from manifests. */
 export interface CrdSet {
   /** Says why the CRD defines no kind, if so. In one scope, the last CRD of a kind counts. */
   add: (crd: Manifest, scope?: string) => string | undefined;
@@ -13,7 +14,8 @@ export interface CrdSet {
   sound: () => KindDefinition[];
 }
 
-export function crdSet(): CrdSet {
+/** Each CRD is compacted at once, since most of it is descriptions. With `keepsWhole`, only when it is asked for. */
+export function crdSet(keepsWhole = false): CrdSet {
   const byKind = new Map<string, Map<string | undefined, Entry>>();
   return {
     add: ({ object }, scope) => {
@@ -21,10 +23,8 @@ export function crdSet(): CrdSet {
       const defect = crdDefect(object);
       if (named === undefined) return defect;
       const byScope = byKind.get(groupKindOf(named)) ?? new Map<string | undefined, Entry>();
-      byKind.set(
-        groupKindOf(named),
-        byScope.set(scope, defect === undefined ? defineCrd(object) : { defect }),
-      );
+      const entry = defect === undefined ? { define: definerOf(object, keepsWhole) } : { defect };
+      byKind.set(groupKindOf(named), byScope.set(scope, entry));
       return defect;
     },
     find: (type, scope) => {
@@ -32,9 +32,14 @@ export function crdSet(): CrdSet {
       const entry = byScope?.get(scope) ?? byScope?.values().next().value;
       if (entry !== undefined && 'defect' in entry)
         throw new BrokenCrdError(`its CRD is broken: ${entry.defect}`);
-      return entry;
+      return entry?.define();
     },
     sound: () =>
-      [...byKind.values()].flatMap((byScope) => [...byScope.values()]).filter((entry) => 'versions' in entry),
+      [...byKind.values()].flatMap((byScope) => [...byScope.values()]).flatMap((entry) => ('define' in entry ? entry.define() : [])),
   };
+}
+
+function definerOf(crd: JsonObject, isLate: boolean): () => KindDefinition {
+  let state: { crd: JsonObject } | KindDefinition = isLate ? { crd } : defineCrd(crd);
+  return () => (state = 'crd' in state ? defineCrd(state.crd) : state);
 }
