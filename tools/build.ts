@@ -33,6 +33,29 @@ apiVersion: v1
 kind: Service
 metadata: { name: web }
 spec: { ports: [{ port: 80 }] }
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: { name: timers.example.com }
+spec:
+  group: example.com
+  scope: Namespaced
+  names: { kind: Timer, plural: timers }
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema:
+          type: object
+          x-kubernetes-validations: [{ rule: "!has(self.every) || self.every.size() > 1 && self.every != 'a'" }]
+          properties:
+            every: { type: string, pattern: '^(0|([0-9]+[a-z]{1,2})*)$' }
+---
+apiVersion: example.com/v1
+kind: Timer
+metadata: { name: web }
+every: 30s
 `;
 
 /** The file in dist/lib/ of each library. Piscina starts its threads from a file of this name beside its own. */
