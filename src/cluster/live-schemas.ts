@@ -3,11 +3,11 @@ import { isObject } from '../manifest/json.js';
 import { MIB } from '../manifest/limits.js';
 import type { TypeName } from '../manifest/manifest.js';
 import { CRD_TYPE } from '../schema/crd.js';
-import { openKind, UnavailableError, type Kind, type SchemaSource } from '../schema/kind.js';
+import { looksBuiltin, openKind, UnavailableError, type Kind, type SchemaSource } from '../schema/kind.js';
 import { ApiError, type Api } from '../client/api.js';
 import { CRDS_PATH, revisionOf, sizeOf, toLiveCrd, type CrdCache, type LiveCrd } from './crds.js';
 import { discoverGroups, discoverResources } from '../client/discovery.js';
-import { looksBuiltin, OpenApiSchemas } from './openapi-schemas.js';
+import { OpenApiSchemas } from './openapi-schemas.js';
 import { sharedReads, type SharedReads } from '../client/shared-reads.js';
 
 // A schema that is in use takes ten to twenty times the memory of its text.

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import { MIB } from '../manifest/limits.js';
 import { groupKindOf } from '../manifest/manifest.js';
-import type { Kind, Server } from '../schema/kind.js';
+import { looksBuiltin, type Kind, type Server } from '../schema/kind.js';
 import {
   addOpenApi,
   openCatalogue,
@@ -41,11 +41,6 @@ export async function readCatalogue(
     addOpenApi(catalogue, await api.call(url.replace(/\?.*/, ''), { silenceMs }), group, version);
   }
   return catalogue;
-}
-
-/** Whether Kubernetes itself may serve a group. CRDs and aggregated APIs can have such a name too. */
-export function looksBuiltin(group: string): boolean {
-  return /^[^.]*$|\.k8s\.io$/.test(group);
 }
 
 /** Built-in and aggregated kinds from `/openapi/v3`, a group at a time. */

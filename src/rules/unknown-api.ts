@@ -1,6 +1,6 @@
 // An apiVersion and kind that no cluster serves. One that may exist is unchecked, not an error.
 import { apiVersionOf, type TypeName } from '../manifest/manifest.js';
-import { servedVersions, type KindDefinition } from '../schema/kind.js';
+import { looksBuiltin, servedVersions, type KindDefinition } from '../schema/kind.js';
 import { describeRemoval } from '../schema/removed-apis.js';
 import { nearestName } from './hints/nearest-name.js';
 import type { Problem } from './problem.js';
@@ -25,7 +25,7 @@ export const unknownApi: Rule = {
         report({ path: ['apiVersion'], fault: { type: 'removed-api', removal }, fate: 'undecodable' });
       return;
     }
-    const problem = misnamed(type, builtinKinds());
+    const problem = looksBuiltin(type.group) ? misnamed(type, builtinKinds()) : undefined;
     // Helm finds a kind that is written in lower case, and writes its record. The server then refuses it.
     const isFoundByHelm =
       origin.type === 'release' &&

@@ -35,7 +35,9 @@ export function crdSet(keepsWhole = false): CrdSet {
       return entry?.define();
     },
     sound: () =>
-      [...byKind.values()].flatMap((byScope) => [...byScope.values()]).flatMap((entry) => ('define' in entry ? entry.define() : [])),
+      [...byKind.values()]
+        .flatMap((byScope) => [...byScope.values()])
+        .flatMap((entry) => ('define' in entry ? entry.define() : [])),
   };
 }
 

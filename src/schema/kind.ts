@@ -91,3 +91,8 @@ export interface SchemaSource {
    */
   reread?: (type: TypeName, since?: number) => Promise<Kind | undefined>;
 }
+
+/** Whether Kubernetes itself may serve a group. CRDs and aggregated APIs can have such a name too. */
+export function looksBuiltin(group: string): boolean {
+  return /^[^.]*$|\.k8s\.io$/.test(group);
+}
