@@ -16,6 +16,7 @@ COPY --from=build /app/dist dist
 # A number, so that the kubelet can tell that it is not root. Any other user works too: nothing is written.
 USER 65532:65532
 EXPOSE 10250
-# Without these flags the heap grows far larger under load, for no gain in speed.
-ENTRYPOINT ["node", "--max-semi-space-size=4", "--heap-growing-percent=20", "/app/dist/main.js"]
+# Without these settings the process grows far larger under load, for little gain in speed.
+ENV MALLOC_ARENA_MAX=2
+ENTRYPOINT ["node", "--max-semi-space-size=4", "--heap-growing-percent=20", "--no-parallel-scavenge", "/app/dist/main.js"]
 CMD ["serve", "--host=0.0.0.0"]

@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { stringAt, type Json, type JsonObject } from './json.js';
+import { parseJson, stringAt, type Json, type JsonObject } from './json.js';
 import { MIB } from './limits.js';
 import { parseYaml, type ParsedYaml } from './yaml.js';
 
@@ -23,14 +23,14 @@ export function cachingCrds(): typeof parseYaml {
     ttlAutopurge: true,
   });
   return (text, maxNodes) => {
-    if (!text.includes(CRD_KIND)) return parseYaml(text, maxNodes);
     const known = cache.get(text);
     if (known !== undefined) return known;
+    const parsed = parseYaml(text, maxNodes);
+    if (stringAt(parsed.value, 'kind') !== CRD_KIND || parsed.sourceMap !== undefined) return parsed;
     // A string that was cut from a release keeps all of it in memory, Secrets included, and a copy does not.
-    const copy = Buffer.from(text).toString();
-    const parsed = parseYaml(copy, maxNodes);
-    if (stringAt(parsed.value, 'kind') === CRD_KIND && parsed.sourceMap === undefined) cache.set(copy, parsed);
-    return parsed;
+    const copy = { value: parseJson(JSON.stringify(parsed.value)) };
+    cache.set(structuredClone(text), copy);
+    return copy;
   };
 }
 

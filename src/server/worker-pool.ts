@@ -12,8 +12,8 @@ import { answerWorker } from './worker-port.js';
 
 const WORKERS = 2;
 const WORKER_HEAP_MIB = 192;
-const MAX_WAITING_PER_NAMESPACE = 64 * MIB;
-const MAX_WAITING = 96 * MIB;
+const MAX_WAITING_PER_NAMESPACE = 88 * MIB;
+const MAX_WAITING = 112 * MIB;
 // What a waiting request holds besides its body: mostly its connection.
 const REQUEST_WEIGHT = 96 * 1024;
 // Longer than a sound release takes, since taking a worker back means starting a new one.

@@ -3,7 +3,7 @@ import { randomInt } from 'node:crypto';
 import { mkdirSync, mkdtempSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { AS_IN_IMAGE } from '../../tools/cluster/fieldgate.js';
+import { AS_IN_IMAGE, IMAGE_ENV } from '../../tools/cluster/fieldgate.js';
 import { send } from '../../tools/cluster/https.js';
 import { start, until } from '../../tools/cluster/processes.js';
 import { startProxy } from './proxy.js';
@@ -44,7 +44,8 @@ export async function runPod(cluster, namespace, spec) {
     ip,
     portOf,
     syncVolumes,
-    start: () => start(process.execPath, [...AS_IN_IMAGE, ...args], { env: { ...env, KUBECONFIG } }),
+    start: () =>
+      start(process.execPath, [...AS_IN_IMAGE, ...args], { env: { ...IMAGE_ENV, ...env, KUBECONFIG } }),
     isReady: async () => (await passes(container.livenessProbe)) && passes(container.readinessProbe),
   };
 }

@@ -30,6 +30,10 @@ export const AS_IN_IMAGE = [
   MAIN,
 ];
 
+export const IMAGE_ENV = Object.fromEntries(
+  [...DOCKERFILE.matchAll(/^ENV (\w+)=(.*)/gm)].map(([, name = '', value]) => [name, value]),
+);
+
 export interface Certificate {
   ca: string;
   certFile: string;
@@ -62,7 +66,9 @@ export async function startServer(folder: string, args: readonly string[]): Prom
   const certificate = await writeCertificate(folder);
   const port = await freePort();
   const tls = [`--tls-cert-file=${certificate.certFile}`, `--tls-key-file=${certificate.keyFile}`];
-  const running = start(process.execPath, [...AS_IN_IMAGE, 'serve', `--port=${port}`, ...tls, ...args]);
+  const running = start(process.execPath, [...AS_IN_IMAGE, 'serve', `--port=${port}`, ...tls, ...args], {
+    env: IMAGE_ENV,
+  });
   const url = `https://127.0.0.1:${port}`;
   const agent = new Agent({ keepAlive: true, ca: certificate.ca });
   await until(
