@@ -73,7 +73,11 @@ t.test(
             isServable(document) &&
             document.type.kind !== 'CustomResourceDefinition',
         )
-        .map(({ object }) => ({ ...object, metadata: { ...object.metadata, namespace: undefined } }));
+        .map(({ object, type }) => {
+          // Renders of one chart would fight over their cluster-scoped objects.
+          const name = object.metadata.name + (/^Cluster|Class$/.test(type.kind) ? `-${index}` : '');
+          return { ...object, metadata: { ...object.metadata, name, namespace: undefined } };
+        });
       // As a file of the chart, a manifest is not taken for a template again.
       const options = {
         files: { 'all.yaml': objects.map((object) => `---\n${JSON.stringify(object)}\n`).join('') },
