@@ -1,5 +1,5 @@
 import type { Server } from 'node:https';
-import { setImmediate as endOfTurn } from 'node:timers/promises';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import Fastify, { type FastifyError, type FastifyInstance } from 'fastify';
 import type { Decision } from '../admission/decision.js';
 import { NOT_JSON, toResponse, type AdmissionRequest } from '../admission/review.js';
@@ -38,14 +38,19 @@ export function buildApp({ reviewer, state, onDecision }: AppOptions): FastifyIn
   app.removeAllContentTypeParsers();
   app.addContentTypeParser('application/json', { parseAs: 'buffer' }, (_, body, done) => done(null, body));
 
+  let turn: Promise<void> | undefined;
+  const endOfTurn = (): Promise<void> => (turn ??= nextTurn().then(() => (turn = undefined)));
+
   app.post<Validation>('/validate', async ({ body = Buffer.alloc(0), query }, reply) => {
     const started = performance.now();
+    // Requests that came in together take each step together, which keeps the processor's caches warm.
+    await endOfTurn();
     const review = reviewer(body, timeLimitMs(query.timeout));
     if (typeof review === 'string') return reply.code(400).send(notAReview(review));
     const { request } = review;
     const decision = await review.decision;
     if (decision !== undefined) onDecision(request, decision, (performance.now() - started) / 1000);
-    // Answers to requests that came in together go out together, so that the client is woken once.
+    // Their answers go out together too, so that the client is woken once.
     await endOfTurn();
     if (state() === 'draining') void reply.header('connection', 'close');
     return toResponse(
