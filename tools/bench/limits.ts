@@ -67,7 +67,10 @@ export async function benchScale(): Promise<void> {
       `${figure(performance.now() - started)} ms`,
       `${figure(memoryMib(server))} MiB`,
     );
-    const release = releaseReview(chart.repeat(Math.round((to * MIB) / chart.length)));
+    const copies = Array.from({ length: Math.round((to * MIB) / chart.length) }, (_, index) =>
+      chart.replaceAll('demo-', `demo${index}-`),
+    );
+    const release = releaseReview(copies.join(''));
     const [ms] = await race(5, async () =>
       expect((await server.post(release)).text.endsWith('"allowed":true}}'), 'the release'),
     );
