@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { parseJson, stringAt, type Json, type JsonObject } from './json.js';
+import { parseJson, stringAt, type Json } from './json.js';
 import { MIB } from './limits.js';
 import { parseYaml, type ParsedYaml } from './yaml.js';
 
@@ -36,7 +36,5 @@ export function cachingCrds(): typeof parseYaml {
 
 function countNodes(value: Json | undefined): number {
   if (typeof value !== 'object' || value === null) return 1;
-  let count = 1;
-  for (const key in value) count += countNodes((value as JsonObject)[key]);
-  return count;
+  return Object.values(value).reduce<number>((sum, child) => sum + countNodes(child), 1);
 }
