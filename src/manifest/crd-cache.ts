@@ -1,9 +1,8 @@
 import { LRUCache } from 'lru-cache';
 import { parseJson, stringAt, type Json } from './json.js';
 import { MIB } from './limits.js';
-import { parseYaml, type ParsedYaml } from './yaml.js';
+import { mayHaveAlias, parseYaml, type ParsedYaml } from './yaml.js';
 
-const CRD_KIND = 'CustomResourceDefinition';
 const MAX_BYTES = 32 * MIB;
 // V8 hashes a long text by its length alone, so a lookup may compare it with every entry.
 const MAX_ENTRIES = 200;
@@ -26,7 +25,9 @@ export function cachingCrds(): typeof parseYaml {
     const known = cache.get(text);
     if (known !== undefined) return known;
     const parsed = parseYaml(text, maxNodes);
-    if (stringAt(parsed.value, 'kind') !== CRD_KIND || parsed.sourceMap !== undefined) return parsed;
+    const isCrd = stringAt(parsed.value, 'kind') === 'CustomResourceDefinition';
+    // A copy writes out every alias, so a small text could become a huge one.
+    if (!isCrd || parsed.sourceMap !== undefined || mayHaveAlias(text)) return parsed;
     // A string that was cut from a release keeps all of it in memory, Secrets included, and a copy does not.
     const copy = { value: parseJson(JSON.stringify(parsed.value)) };
     cache.set(structuredClone(text), copy);

@@ -111,7 +111,7 @@ function tooManyAliases(): LimitError {
 }
 
 // Most CRDs hold both signs, in rules and patterns. Few hold them before the same character.
-function mayHaveAlias(text: string): boolean {
+export function mayHaveAlias(text: string): boolean {
   const after = (sign: string): Set<string> => {
     const characters = new Set<string>();
     for (let at = text.indexOf(sign); at >= 0; at = text.indexOf(sign, at + 1))

@@ -44,3 +44,10 @@ t.test('what is kept is bounded by its size', async (t) => {
   for (const other of others) parse(other);
   t.ok(parse(first) !== kept);
 });
+
+t.test('a CRD with aliases is neither copied nor kept', async (t) => {
+  const parse = cachingCrds();
+  const aliased = 'kind: CustomResourceDefinition\na: &a { b: c }\nd: *a';
+  const { value } = parse(aliased);
+  t.strictSame([value.d === value.a, parse(aliased).value === value], [true, false]);
+});
