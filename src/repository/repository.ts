@@ -163,12 +163,12 @@ function* looseDocuments(
     }
     // Beside a kustomization that does not list it, it may be a patch that is out of use.
     const beside = foldersUp(dirname(file), layout.root).find((folder) => layout.kustomizations.at(folder));
-    const mayBePatch = isPart || (!isNamed && beside !== undefined);
     const isCalledPatch =
       !isPart && beside !== undefined && /(^|[^a-z])patch(es)?[^a-z]/i.test(relative(beside, file));
+    const mayBePatch = isPart || isCalledPatch || (!isNamed && beside !== undefined);
     try {
       const text = readText(file);
-      if (isCalledPatch || (beside !== undefined && /\$patch["']?:/.test(text))) onOther();
+      if ((isCalledPatch && !isNamed) || (beside !== undefined && /\$patch["']?:/.test(text))) onOther();
       else {
         for (const document of fileDocuments(file, text, { onOther, isFound: !isNamed }))
           yield document.status === 'manifest' &&

@@ -171,3 +171,15 @@ t.test(
     ]);
   },
 );
+
+t.test('a file that is named is checked, though it is called a patch', needs, async (t) => {
+  const { check } = await repository(t, {
+    'kustomization.yaml': 'resources: []',
+    'patch-server.yaml': patchOf({ loadBalancerIp: 'a', ports: [{ port: 80 }] }),
+  });
+  t.strictSame(await check('patch-server.yaml'), [
+    1,
+    `patch-server.yaml:6: error: Service web: ${MISSPELT} [undeclared-field]`,
+    '1 object checked: 1 error, 0 warnings',
+  ]);
+});
