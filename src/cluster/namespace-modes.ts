@@ -29,6 +29,7 @@ export function namespaceModes(
     path: NAMESPACES_PATH,
     pageSize: 500,
     metadataOnly: true,
+    // Every namespace is kept, so that the watch also tells which exist.
     keep: (namespace) => labelledMode(namespace) ?? clusterMode,
   });
   return {

@@ -11,6 +11,7 @@ import { once } from './once.js';
 import type { Run } from './run.js';
 import type { Gap } from './verdict.js';
 
+/** In a longer manifest, whole CRDs would take too much of a worker's memory. */
 const MAX_KEPT_WHOLE = 4 * MIB;
 
 export interface Resolved {
