@@ -6,7 +6,7 @@ import tseslint from 'typescript-eslint';
 // A folder imports only from the rows below its own.
 const layers = [
   ['commands'],
-  ['server', 'scan', 'repository', 'installation'],
+  ['server', 'scan', 'repository', 'installation', 'dry-run'],
   ['cluster'],
   ['client'],
   ['admission'],
@@ -14,8 +14,9 @@ const layers = [
   ['pipeline'],
   ['configuration'],
   ['rules'],
-  ['validation'],
-  ['cel'],
+  ['merge'],
+  ['validation', 'locate'],
+  ['cel', 'templates'],
   ['schema', 'helm'],
   ['manifest', 'tls'],
 ];

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { toPolicy } from '../src/configuration/policy.js';
 import { releaseDocuments } from '../src/helm/release-documents.js';
 import { textOf, type Release } from '../src/helm/release.js';
-import { nodesOf } from '../src/helm/value-tree.js';
+import { nodesOf } from '../src/templates/value-tree.js';
 import { valueAt, type Json } from '../src/manifest/json.js';
 import type { Written } from '../src/manifest/manifest.js';
 import { formatPath } from '../src/manifest/path.js';

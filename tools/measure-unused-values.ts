@@ -2,7 +2,7 @@
 // Helm itself says whether a warning is wrong, and whether a typo that was missed has any effect.
 import { toPolicy } from '../src/configuration/policy.js';
 import type { Chart, Release } from '../src/helm/release.js';
-import { overlay } from '../src/helm/value-tree.js';
+import { overlay } from '../src/templates/value-tree.js';
 import { valueAt, type Json, type JsonObject } from '../src/manifest/json.js';
 import { formatPath, type Path } from '../src/manifest/path.js';
 import { checkSet } from '../src/pipeline/pipeline.js';

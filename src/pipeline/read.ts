@@ -1,10 +1,10 @@
 // The first stage: a release, or files, as a set of manifests. `applied.ts` reads objects and their annotations.
 import type { Requester } from '../configuration/exemptions.js';
-import { ownTextOf } from '../helm/garble.js';
+import { ownTextOf } from '../templates/garble.js';
 import { MAX_NODES_PER_DOCUMENT, releaseDocuments } from '../helm/release-documents.js';
 import type { Installer } from '../helm/installer.js';
 import { textOf, type Chart, type Release } from '../helm/release.js';
-import { whereWritten, type WhereWritten } from '../helm/written.js';
+import { whereWritten, type WhereWritten } from '../locate/written.js';
 import { readDocuments, type ReadOptions } from '../manifest/documents.js';
 import { groupKindOf, type Document, type Manifest, type Written } from '../manifest/manifest.js';
 import type { Path } from '../manifest/path.js';

@@ -1,4 +1,4 @@
-import { nodesOf, pathOf } from '../helm/value-tree.js';
+import { nodesOf, pathOf } from '../templates/value-tree.js';
 import { splitDocuments } from '../manifest/documents.js';
 import { causeOf, readText } from '../manifest/files.js';
 import { arrayAt, isObject, stringAt, valueAt, type Json } from '../manifest/json.js';

@@ -1,5 +1,5 @@
 // What rendering made of a value, or YAML of a key, is stored in place of what the author meant.
-import { garbleIn, type Garble } from '../helm/garble.js';
+import { garbleIn, type Garble } from '../templates/garble.js';
 import { textOf } from '../helm/release.js';
 import type { Json } from '../manifest/json.js';
 import { MAX_DEPTH } from '../manifest/limits.js';

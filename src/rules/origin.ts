@@ -1,5 +1,5 @@
 import type { Installer } from '../helm/installer.js';
-import type { Garble } from '../helm/garble.js';
+import type { Garble } from '../templates/garble.js';
 import type { Release } from '../helm/release.js';
 import type { JsonObject } from '../manifest/json.js';
 import type { Kind } from '../schema/kind.js';

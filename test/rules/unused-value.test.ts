@@ -1,5 +1,5 @@
 import t from 'tap';
-import { keepingTraces } from '../../src/helm/trace-values.js';
+import { keepingTraces } from '../../src/templates/trace-values.js';
 import { linesOfRelease, chartOf, file } from '../support/charts.js';
 
 const UNUSED = ': the chart does not use this value';

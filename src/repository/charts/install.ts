@@ -1,4 +1,4 @@
-import { keepingTraces } from '../../helm/trace-values.js';
+import { keepingTraces } from '../../templates/trace-values.js';
 
 import { isObject, valueAt, type JsonObject } from '../../manifest/json.js';
 import type { Document, Manifest } from '../../manifest/manifest.js';

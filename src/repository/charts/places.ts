@@ -1,6 +1,6 @@
 // The file and line to change for what a chart rendered. A chart from elsewhere is changed where it is asked for.
 import { isDeepStrictEqual } from 'node:util';
-import { nodesOf, pathOf } from '../../helm/value-tree.js';
+import { nodesOf, pathOf } from '../../templates/value-tree.js';
 import { isWithin } from '../../manifest/files.js';
 import { valueAt, type JsonObject } from '../../manifest/json.js';
 import type { Manifest, Written } from '../../manifest/manifest.js';

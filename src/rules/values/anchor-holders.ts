@@ -1,5 +1,5 @@
 // A key that is there only to hold a YAML anchor takes effect through its aliases, which a record has expanded.
-import { childrenOf, nodesOf, type ValueNode } from '../../helm/value-tree.js';
+import { childrenOf, nodesOf, type ValueNode } from '../../templates/value-tree.js';
 import { isObject, type Json, type JsonObject } from '../../manifest/json.js';
 
 const HOLDER_NAME = /^([._]|x-)|anchors?$/i;

@@ -1,11 +1,11 @@
 // What a release shows of its values, beside what its templates read.
 import { isDeepStrictEqual } from 'node:util';
 import type { ChartNode } from '../../helm/chart-tree.js';
-import { ANY_KEY, newUsage, type Usage } from '../../helm/meaning.js';
-import { wordsRendered } from '../../helm/release-words.js';
+import { ANY_KEY, newUsage, type Usage } from '../../templates/meaning.js';
+import { wordsRendered } from '../../templates/release-words.js';
 import type { Release } from '../../helm/release.js';
-import { traceValues } from '../../helm/trace-values.js';
-import { defaultsOf } from '../../helm/value-tree.js';
+import { traceValues } from '../../templates/trace-values.js';
+import { defaultsOf } from '../../templates/value-tree.js';
 import { isObject, valueAt, type Json } from '../../manifest/json.js';
 import type { Hint } from '../hints/hint.js';
 import type { NearName } from '../hints/nearest-name.js';

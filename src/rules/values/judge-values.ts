@@ -1,7 +1,7 @@
 // Decides which of the keys that no template reads by name are surely unused.
 import { chartsOf } from '../../helm/chart-tree.js';
 import type { Release } from '../../helm/release.js';
-import { hasTooManyValues, nodesOf } from '../../helm/value-tree.js';
+import { hasTooManyValues, nodesOf } from '../../templates/value-tree.js';
 import { valueAt, type JsonObject } from '../../manifest/json.js';
 import type { Path } from '../../manifest/path.js';
 import type { Hint } from '../hints/hint.js';

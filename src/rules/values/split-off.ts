@@ -1,5 +1,5 @@
 // `--set password=abc,tail==` makes a key of the password's tail, and no output may show that.
-import { nodesOf } from '../../helm/value-tree.js';
+import { nodesOf } from '../../templates/value-tree.js';
 import { isObject, type Json, type JsonObject } from '../../manifest/json.js';
 
 const SECRET_NAME =

@@ -1,4 +1,4 @@
-import { ANY_KEY, type Usage } from '../../helm/meaning.js';
+import { ANY_KEY, type Usage } from '../../templates/meaning.js';
 import { isObject, valueAt, type Json } from '../../manifest/json.js';
 import { MAX_DEPTH } from '../../manifest/limits.js';
 import type { Path } from '../../manifest/path.js';

@@ -1,5 +1,5 @@
-import { ANY_KEY, type Usage } from '../../helm/meaning.js';
-import { nodesOf, pathOf } from '../../helm/value-tree.js';
+import { ANY_KEY, type Usage } from '../../templates/meaning.js';
+import { nodesOf, pathOf } from '../../templates/value-tree.js';
 import { isObject, valueAt, type Json } from '../../manifest/json.js';
 import type { Path } from '../../manifest/path.js';
 import type { Hint } from '../hints/hint.js';

@@ -1,5 +1,5 @@
 // What an expression of a template may stand for, whichever branches are taken.
-import type { Chart } from './release.js';
+import type { Chart } from '../helm/release.js';
 import type { Source, Text } from './template-syntax.js';
 
 /** An expression stands for any of a list of these. A string is a literal, and an empty list is nil. */

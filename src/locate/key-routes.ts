@@ -2,9 +2,9 @@
 import { stringAt, valueAt, type Json } from '../manifest/json.js';
 import type { Manifest } from '../manifest/manifest.js';
 import { keysOf, type Path } from '../manifest/path.js';
-import { ANY_KEY } from './meaning.js';
-import { ITEM, readKey, type Blank, type TemplateKey } from './template-keys.js';
-import type { Flow } from './value-flow.js';
+import { ANY_KEY } from '../templates/meaning.js';
+import { ITEM, readKey, type Blank, type TemplateKey } from '../templates/template-keys.js';
+import type { Flow } from '../templates/value-flow.js';
 
 export interface Routes {
   /** The lines that spell out the field, or a map in braces that has it. */

@@ -2,10 +2,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isObject, valueAt, type Json, type JsonObject } from '../manifest/json.js';
 import type { Path } from '../manifest/path.js';
-import { garbleIn } from './garble.js';
-import { ANY_KEY, is, type Meanings, type Usage } from './meaning.js';
-import type { Flow } from './value-flow.js';
-import { childrenOf, nodesOf, overlay, pathOf, type ValueNode } from './value-tree.js';
+import { garbleIn } from '../templates/garble.js';
+import { ANY_KEY, is, type Meanings, type Usage } from '../templates/meaning.js';
+import type { Flow } from '../templates/value-flow.js';
+import { childrenOf, nodesOf, overlay, pathOf, type ValueNode } from '../templates/value-tree.js';
 
 export interface ValueSource {
   path: Path;

@@ -2,7 +2,7 @@
 import type { Json } from '../manifest/json.js';
 import type { Path } from '../manifest/path.js';
 import { ANY_KEY, is, type Files, type Meanings } from './meaning.js';
-import { textOf, type Chart } from './release.js';
+import { textOf, type Chart } from '../helm/release.js';
 import type { Flow } from './value-flow.js';
 import { nodesOf, pathOf } from './value-tree.js';
 

@@ -1,6 +1,6 @@
 // What Go prints for a value that a template did not expect.
-import { chartsOf } from './chart-tree.js';
-import { textOf, type Release } from './release.js';
+import { chartsOf } from '../helm/chart-tree.js';
+import { textOf, type Release } from '../helm/release.js';
 import { nodesOf } from './value-tree.js';
 
 const KINDS = ['verb', 'nothing', 'map', 'exponent'] as const;

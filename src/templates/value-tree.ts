@@ -1,8 +1,8 @@
 import { isObject, type Json } from '../manifest/json.js';
 import { MAX_DEPTH } from '../manifest/limits.js';
 import type { Path } from '../manifest/path.js';
-import type { ChartNode } from './chart-tree.js';
-import type { Release } from './release.js';
+import type { ChartNode } from '../helm/chart-tree.js';
+import type { Release } from '../helm/release.js';
 
 const MAX_VALUES = 100_000;
 

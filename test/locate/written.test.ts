@@ -1,6 +1,6 @@
 import t from 'tap';
 import { releaseDocuments } from '../../src/helm/release-documents.js';
-import { whereWritten } from '../../src/helm/written.js';
+import { whereWritten } from '../../src/locate/written.js';
 import { releaseOf } from '../../tools/releases.js';
 import { chartOf } from '../support/charts.js';
 

@@ -3,16 +3,16 @@ import { valueAt, type JsonObject } from '../manifest/json.js';
 import { LimitError } from '../manifest/limits.js';
 import type { Manifest, Written } from '../manifest/manifest.js';
 import type { Path } from '../manifest/path.js';
-import { chartsOf, type ChartNode } from './chart-tree.js';
+import { chartsOf, type ChartNode } from '../helm/chart-tree.js';
 import { gives, keysIn, routesTo, type Routes } from './key-routes.js';
-import { is, type Output } from './meaning.js';
-import { textOf, type Release } from './release.js';
-import { templateKeys, type Blank } from './template-keys.js';
-import type { Source } from './template-syntax.js';
-import { traceValues } from './trace-values.js';
-import { Flow } from './value-flow.js';
+import { is, type Output } from '../templates/meaning.js';
+import { textOf, type Release } from '../helm/release.js';
+import { templateKeys, type Blank } from '../templates/template-keys.js';
+import type { Source } from '../templates/template-syntax.js';
+import { traceValues } from '../templates/trace-values.js';
+import { Flow } from '../templates/value-flow.js';
 import { bestOf, valueSources, type ValueSource, type ValueSources } from './value-sources.js';
-import { defaultsOf, hasTooManyValues, nodesOf } from './value-tree.js';
+import { defaultsOf, hasTooManyValues, nodesOf } from '../templates/value-tree.js';
 
 /** With `isKey` the fault is in the key, so that it matters not where its value came from. */
 export type WhereWritten = (manifest: Manifest, path: Path, isKey?: boolean) => Written | undefined;

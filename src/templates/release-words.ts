@@ -1,4 +1,4 @@
-import { textOf, type Release } from './release.js';
+import { textOf, type Release } from '../helm/release.js';
 
 const WORD = /[\p{L}\d]+/gu;
 const ENCODED = /: +["']?([A-Za-z\d+/]{8,}={0,2})["']?$/gm;

@@ -1,6 +1,6 @@
 import { valueAt, type Json } from '../manifest/json.js';
 import { LimitError, MIB } from '../manifest/limits.js';
-import type { ChartNode } from './chart-tree.js';
+import type { ChartNode } from '../helm/chart-tree.js';
 import {
   childOf,
   collectionOf,
@@ -14,7 +14,7 @@ import {
   type Output,
   type Usage,
 } from './meaning.js';
-import { textOf, type Chart } from './release.js';
+import { textOf, type Chart } from '../helm/release.js';
 import { runTemplate, type Runtime } from './run-template.js';
 import { applyFunction } from './template-functions.js';
 import { parseTemplate, TemplateSyntaxError, type Statement } from './template-syntax.js';
