@@ -1,7 +1,7 @@
 import { withoutHelmReports } from './helm-output.js';
 import { isObject, parseJson, stringAt, type Json, type JsonObject } from './json.js';
 import { LimitError } from './limits.js';
-import { toManifest, type Document, type Place, type Unreadable } from './manifest.js';
+import { isInCrdsFolder, toManifest, type Document, type Place, type Unreadable } from './manifest.js';
 import { lineOf, mayLackColon, pathsOf, type SourceMap } from './source-map.js';
 import type { Path } from './path.js';
 import { warmUpFor } from './warm-up.js';
@@ -38,7 +38,7 @@ export function* readDocuments(text: string, options: ReadOptions = {}): Generat
   for (const chunk of splitDocuments(text, options.isRecord)) {
     const preamble = readPreamble(chunk.text);
     // Helm names a file of crds/ once, however many documents it holds.
-    template = preamble.template ?? (wasEmpty || template?.includes('/crds/') ? template : options.template);
+    template = preamble.template ?? (wasEmpty || isInCrdsFolder(template) ? template : options.template);
     // After two separators in a row, Helm leaves its comment above the second.
     wasEmpty = preamble.isAll && preamble.template !== undefined;
     if (preamble.isAll) continue;

@@ -70,6 +70,11 @@ export function toManifest(object: JsonObject, place: Place = {}): Manifest | un
   return { status: 'manifest', object, apiVersion, type, place };
 }
 
+/** Helm applies the `crds/` of a chart or subchart apart from the rest. `templates/crds/` is like any other template. */
+export function isInCrdsFolder(template: string | undefined): boolean {
+  return template !== undefined && /^[^/]+\/(charts\/[^/]+\/)*crds\//.test(template);
+}
+
 export function apiVersionOf(group: string, version: string): string {
   return group === '' ? version : `${group}/${version}`;
 }

@@ -1,6 +1,12 @@
 // The second stage: each manifest's kind, from the set's own CRDs or else from the cluster.
 import { MIB } from '../manifest/limits.js';
-import { groupKindOf, type Document, type Manifest, type TypeName } from '../manifest/manifest.js';
+import {
+  groupKindOf,
+  isInCrdsFolder,
+  type Document,
+  type Manifest,
+  type TypeName,
+} from '../manifest/manifest.js';
 import { isValidated, operationOf } from '../rules/origin.js';
 import { crdSet } from '../schema/crd-set.js';
 import { crdDefect, isCrd, kindNamedBy, openCrd } from '../schema/crd.js';
@@ -41,7 +47,7 @@ export async function* resolve({ set, schemas, otherCrds }: Run): AsyncGenerator
   const inCrdsFolder = new Set<string>();
   const takeCrd = (manifest: Manifest): string | undefined => {
     if (!isCrd(manifest) || isValidated(origin)) return undefined;
-    const named = manifest.place.template?.includes('/crds/') ? kindNamedBy(manifest.object) : undefined;
+    const named = isInCrdsFolder(manifest.place.template) ? kindNamedBy(manifest.object) : undefined;
     if (named !== undefined) inCrdsFolder.add(groupKindOf(named));
     const isIdle = isIdleHook(hookEventsOf(manifest), operationOf(origin));
     return isIdle ? crdDefect(manifest.object) : crds.add(manifest, manifest.place.file);

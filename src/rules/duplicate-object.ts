@@ -1,5 +1,5 @@
 // One object given twice. Helm fails on that only when it creates objects itself; otherwise the first is lost.
-import { groupKindOf } from '../manifest/manifest.js';
+import { groupKindOf, isInCrdsFolder } from '../manifest/manifest.js';
 import { usesServerSideApply } from './origin.js';
 import type { ObjectSummary, Rule } from './rule.js';
 
@@ -18,7 +18,7 @@ export const duplicateObject: Rule = {
     for (const object of objects) {
       const { type, place, name, namespace = fallback, isNamespaced, hookEvents } = object;
       // Helm applies hooks and crds/ apart from the rest. Separate files are often alternatives.
-      if (name === undefined || hookEvents !== undefined || place.template?.includes('/crds/')) continue;
+      if (name === undefined || hookEvents !== undefined || isInCrdsFolder(place.template)) continue;
       const key = JSON.stringify([
         place.file,
         groupKindOf(type),

@@ -1,4 +1,5 @@
 // An object in a namespace that the release does not make. `confirm` drops the finding if the cluster has it.
+import { isInCrdsFolder } from '../manifest/manifest.js';
 import { installerOf } from './origin.js';
 import type { ObjectSummary, Rule } from './rule.js';
 
@@ -12,7 +13,7 @@ export const missingNamespace: Rule = {
     const made = new Set(makers.map(({ name }) => name));
     const madeEarly = new Set(
       makers
-        .filter(({ hookEvents, place }) => hookEvents ?? place.template?.includes('/crds/'))
+        .filter(({ hookEvents, place }) => hookEvents ?? isInCrdsFolder(place.template))
         .map(({ name }) => name),
     );
     for (const object of objects) {
