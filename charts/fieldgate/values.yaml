@@ -12,10 +12,10 @@ exemptions: []
 ignoreMutators: []
 
 rbac:
-  # Lets fieldgate get workloads, Services, claims and a few other kinds, never Secrets or ConfigMaps. Without that it
-  # finds no immutable field, and only warns of what a stored object could mend.
+  # Lets fieldgate get workloads, Services, claims, a few other kinds, and every kind with a status subresource, never
+  # Secrets or ConfigMaps. Without that it cannot work out an upgrade, and only warns of what a stored object could mend.
   readObjects: true
-  # API groups whose custom resources it may get. It looks only at whether one exists.
+  # API groups whose other custom resources it may get: those without a status subresource.
   readGroups: []
 
 logLevel: info

@@ -1,35 +1,29 @@
-import type { Api } from '../client/api.js';
+import { ApiError, type Api } from '../client/api.js';
 import { collectionPath } from '../client/discovery.js';
-import { sharedReads, type SharedReads } from '../client/shared-reads.js';
-import { isObject, type Json, type JsonObject } from '../manifest/json.js';
-import { LAST_APPLIED } from '../pipeline/applied.js';
-import type { Address, ClusterView } from '../pipeline/cluster-view.js';
+import { sharedReads } from '../client/shared-reads.js';
+import { isObject, stringAt, valueAt, type Json } from '../manifest/json.js';
+import type { Access, Address, ClusterView } from '../pipeline/cluster-view.js';
+import { UnavailableError } from '../schema/kind.js';
 import { readMutators } from './mutators.js';
 
-// Anyone may ask for a verdict, so none may tell whether a guess at one of these is right.
-const SECRET_TEXTS = new Set(['command', 'args']);
-const SECRET_ENTRIES = new Set(['env', 'httpHeaders']);
-const HIDDEN = 'hidden';
-
-/** For the webhook, give the reads that it shares. The command line reads the mutators once. */
-export function clusterView(api: Api, share?: SharedReads): Required<ClusterView> {
-  // Reads of objects have a rate of their own, so that they cannot crowd out those that a denial rests on.
-  const shareObjects = sharedReads();
-  const now = (): number => performance.now();
-  const find = (path: string, since: number, isPartial: boolean): Promise<Json | undefined> =>
-    shareObjects(path, since, () =>
-      api.find(path, { partial: isPartial ? 'PartialObjectMetadata' : undefined }),
-    );
+export function clusterView(api: Api): Required<ClusterView> {
+  const share = sharedReads();
+  const read = <T>(key: string, request: () => Promise<T>): Promise<T> =>
+    share(key, performance.now(), request);
   return {
-    mutators: (since = share ? now() : -Infinity) =>
-      (share ?? shareObjects)('mutators', since, () => readMutators(api)),
-    hasNamespace: async (name, since = now()) =>
-      (await find(`/api/v1/namespaces/${encodeURIComponent(name)}`, since, true)) !== undefined,
-    stored: async (address, since = now()) => {
-      const object = await find(pathOf(address), since, address.isCustom);
-      if (object === undefined) return undefined;
-      return address.isCustom ? {} : (hideSecrets(object) as JsonObject);
+    mutators: () => read('mutators', () => readMutators(api)),
+    namespaceLabels: async (name) => {
+      const path = `/api/v1/namespaces/${encodeURIComponent(name)}`;
+      const namespace = await read(path, () => api.find(path, { partial: 'PartialObjectMetadata' }));
+      return namespace === undefined
+        ? undefined
+        : ((valueAt(namespace, 'metadata', 'labels') ?? {}) as Record<string, string>);
     },
+    stored: async (address) => {
+      const object = await read(pathOf(address), () => readStored(api, address));
+      return isObject(object) ? object : undefined;
+    },
+    isAllowed: (access) => read(JSON.stringify(access), () => reviewAccess(api, access)),
   };
 }
 
@@ -37,13 +31,25 @@ function pathOf(address: Address): string {
   return `${collectionPath(address, address.namespace)}/${encodeURIComponent(address.name)}`;
 }
 
-function hideSecrets(value: Json, key = ''): Json {
-  if (Array.isArray(value))
-    return SECRET_TEXTS.has(key) ? [HIDDEN] : value.map((item) => hideSecrets(item, key));
-  if (!isObject(value) || key === 'fieldsV1') return value;
-  const fields = Object.entries(value).map(([name, child = null]) => {
-    const isSecret = name === LAST_APPLIED || (name === 'value' && SECRET_ENTRIES.has(key));
-    return [name, isSecret ? HIDDEN : hideSecrets(child, name)] as const;
+// The chart grants a list of built-in kinds, and the status of every kind. A person often has only the object.
+async function readStored(api: Api, address: Address): Promise<Json | undefined> {
+  const path = pathOf(address);
+  if (!address.hasStatus) return api.find(path);
+  const [first, second] = address.isCustom ? [`${path}/status`, path] : [path, `${path}/status`];
+  return api.find(first).catch((error: unknown) => {
+    if (error instanceof ApiError && error.status === 403) return api.find(second);
+    throw error;
   });
-  return Object.fromEntries(fields);
+}
+
+async function reviewAccess(api: Api, spec: Access): Promise<boolean> {
+  const body = { apiVersion: 'authorization.k8s.io/v1', kind: 'SubjectAccessReview', spec };
+  const review = await api.call('/apis/authorization.k8s.io/v1/subjectaccessreviews', {
+    method: 'POST',
+    body,
+  });
+  const isAllowed = valueAt(review, 'status', 'allowed') === true;
+  if (!isAllowed && stringAt(review, 'status', 'evaluationError') !== undefined)
+    throw new UnavailableError('the API server could not work out the rights');
+  return isAllowed;
 }

@@ -11,7 +11,6 @@ import { clusterView } from '../cluster/view.js';
 import { repeat } from '../client/repeat.js';
 import { sharedReads } from '../client/shared-reads.js';
 import { keepReconciled } from '../installation/reconcile.js';
-import type { ClusterView } from '../pipeline/cluster-view.js';
 import { locationOf } from '../report/results.js';
 import { bundledSchemas } from '../schema/bundled.js';
 import { withCrds } from '../schema/crd.js';
@@ -77,12 +76,7 @@ export function liveSources(
           tls: caSecret === undefined ? undefined : { namespace, secret, names, use: useCertificate },
         });
   metrics?.watching([crds.watch, modes.watch, ...(installation?.watches ?? [])]);
-  const { stored, mutators, hasNamespace } = clusterView(connection.api, share);
-  const cluster: ClusterView = {
-    mutators,
-    // Only a namespace that seems absent can deny, so only that is read anew.
-    hasNamespace: async (name, since) => modes.watch.items.has(name) || hasNamespace(name, since),
-  };
+  const { stored, ...cluster } = clusterView(connection.api);
   return {
     schemas,
     modes,

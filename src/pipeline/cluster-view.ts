@@ -16,14 +16,31 @@ export interface Address extends TypeName {
   namespace: string | undefined;
   name: string;
   isCustom: boolean;
+  /** This version declares the status subresource. Without it, an object that exists gives 404 there too. */
+  hasStatus: boolean;
 }
 
-/** What `confirm` may ask besides schemas. Each answer is no older than `since`. Each may throw an UnavailableError. */
+/** The question of a SubjectAccessReview. */
+export interface Access {
+  user?: string;
+  groups?: string[];
+  uid?: string;
+  extra?: Record<string, string[]>;
+  resourceAttributes: { verb: string; group: string; resource: string; namespace?: string; name?: string };
+}
+
+/**
+ * What `confirm` may ask besides schemas. It asks all its questions at once, and leaves their pace to the view.
+ * Each takes plain data, gives an answer that is no older than the review, and may throw an UnavailableError.
+ */
 export interface ClusterView {
-  mutators: (since?: number) => Promise<Mutator[]>;
-  hasNamespace?: (name: string, since?: number) => Promise<boolean>;
-  /** Gives nothing if there is no such object, and of a custom resource only that there is one. */
-  stored?: (address: Address, since?: number) => Promise<JsonObject | undefined>;
+  mutators: () => Promise<Mutator[]>;
+  /** Gives nothing if there is no such namespace. */
+  namespaceLabels?: (name: string) => Promise<Record<string, string> | undefined>;
+  /** Gives nothing if there is no such object. */
+  stored?: (address: Address) => Promise<JsonObject | undefined>;
+  /** Throws where the server could not tell. */
+  isAllowed?: (access: Access) => Promise<boolean>;
 }
 
 /** Their content is secret or may be, so they are not read whatever the rights are. */

@@ -29,8 +29,10 @@ export async function confirmObjects(items: readonly Inspected[], run: Run): Pro
   if (installerOf(origin) === undefined && operationOf(origin) !== 'upgrade') return;
   const done = new AbortController();
   const inTime = timeLimit(run.isBounded ? REVIEW_READS_MS : undefined, done.signal);
-  const { hasNamespace } = run.cluster ?? {};
-  const exists = hasNamespace && once((name: string) => inTime(() => hasNamespace(name)));
+  const { namespaceLabels } = run.cluster ?? {};
+  const exists =
+    namespaceLabels &&
+    once(async (name: string) => (await inTime(() => namespaceLabels(name))) !== undefined);
   // What may deny is read first, in case the time runs out.
   const urgentFirst = items.toSorted((a, b) => Number(b.found.length > 0) - Number(a.found.length > 0));
   await severalAtOnce(urgentFirst, async (item) => {
@@ -61,6 +63,7 @@ function addressOf({ kind, summary, subject }: Inspected): Address | undefined {
     namespace,
     name: summary.name,
     isCustom: kind.source !== 'builtin',
+    hasStatus: kind.versions.some(({ name, hasStatus }) => hasStatus && name === summary.type.version),
   };
 }
 

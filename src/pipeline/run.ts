@@ -19,6 +19,8 @@ export interface Setting {
   otherCrds?: (type: TypeName) => KindDefinition | undefined;
   /** A review keeps only so many findings. A report has them all. */
   isBounded?: boolean;
+  /** When a review stops waiting for the cluster, by `Date.now()`. What is not read by then is unknown. */
+  readsEnd?: number;
 }
 
 /** One set on its way through the stages. */

@@ -52,6 +52,14 @@ export function describeFault(fault: Fault): string {
       return `garbled value; ${fault.what}`;
     case 'wrong-chart-version':
       return `version ${fault.wanted} is asked for, but ${fault.rendered} is rendered`;
+    case 'swallowed':
+      return `lost value; ${fault.what}`;
+    case 'unused-patch':
+      return "the patch's target matches no object";
+    case 'undefined-variable':
+      return 'it holds a variable that nothing defines';
+    case 'refused-by-server':
+      return fault.what;
     case 'unused':
       return fault.isDefault ? 'no template reads this default' : 'the chart does not use this value';
   }

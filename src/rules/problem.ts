@@ -23,6 +23,12 @@ export type Fault =
   /** `what` completes "garbled value;". */
   | { type: 'garbled'; what: string }
   | { type: 'wrong-chart-version'; wanted: string; rendered: string }
+  /** `what` completes "lost value;". */
+  | { type: 'swallowed'; what: string }
+  | { type: 'unused-patch' }
+  | { type: 'undefined-variable' }
+  /** `what` is a whole clause. It gives the server's cause without the manifest's values. */
+  | { type: 'refused-by-server'; what: string }
   | { type: 'unused'; isDefault?: boolean };
 
 /** What a rule finds. Nothing in it may hold a value from the manifest. */

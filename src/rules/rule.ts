@@ -22,7 +22,15 @@ export type RuleId =
   | 'immutable-field'
   | 'gated-field'
   | 'garbled-value'
-  | 'wrong-chart-version';
+  | 'wrong-chart-version'
+  | 'lost-in-merge'
+  | 'field-conflict'
+  | 'forbidden'
+  | 'refused-by-server'
+  | 'pod-refused'
+  | 'swallowed-value'
+  | 'unused-patch'
+  | 'undefined-variable';
 
 export type Level = 'error' | 'warning';
 

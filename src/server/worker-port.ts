@@ -4,10 +4,9 @@ import { createBirpc, type BirpcReturn } from 'birpc';
 import { LRUCache } from 'lru-cache';
 import type { Environment } from '../admission/admit.js';
 import type { Mode } from '../admission/mode.js';
-import type { JsonObject } from '../manifest/json.js';
 import { MIB } from '../manifest/limits.js';
 import { groupKindOf, type TypeName } from '../manifest/manifest.js';
-import type { Address, ClusterView, Mutator } from '../pipeline/cluster-view.js';
+import type { ClusterView } from '../pipeline/cluster-view.js';
 import { gapOf } from '../pipeline/failure.js';
 import { openKind, UnavailableError, type Kind } from '../schema/kind.js';
 
@@ -16,7 +15,7 @@ const MAX_SCHEMA_TEXT = 2 * MIB;
 
 type Sources = Omit<Environment, 'policy'>;
 
-interface Calls {
+interface Calls extends Required<ClusterView> {
   /** `has` is the revision that the worker holds. */
   kind: (
     type: TypeName,
@@ -24,9 +23,6 @@ interface Calls {
     has?: string,
   ) => Promise<Omit<Kind, 'schemaOf'> | 'unchanged' | undefined>;
   mode: (namespace: string | undefined, fresh: boolean) => Promise<Mode>;
-  mutators: () => Promise<Mutator[]>;
-  hasNamespace: (name: string) => Promise<boolean>;
-  stored: (address: Address) => Promise<JsonObject | undefined>;
 }
 
 function connect(port: MessagePort, calls: Partial<Calls>): BirpcReturn<Calls, Partial<Calls>> {
@@ -41,11 +37,8 @@ function connect(port: MessagePort, calls: Partial<Calls>): BirpcReturn<Calls, P
 
 /** `since` is when the review arrived, so that those waiting in the queue can share one re-read. */
 export function answerWorker(port: MessagePort, { schemas, modes, cluster }: Sources, since: number): void {
-  const { hasNamespace, stored } = cluster ?? {};
   connect(port, {
-    mutators: cluster && (() => cluster.mutators(since)),
-    hasNamespace: hasNamespace && ((name) => hasNamespace(name, since)),
-    stored: stored && ((address) => stored(address, since)),
+    ...cluster,
     kind: async (type, fresh, has) => {
       const kind = await (fresh && schemas.reread ? schemas.reread(type, since) : schemas.lookup(type));
       if (kind === undefined) return undefined;

@@ -26,7 +26,15 @@ rules:
   # For the feature gates.
   - nonResourceURLs: [/metrics]
     verbs: [get]
+  # To tell whether the deployer may write an object, and what a hook may do. It stores nothing.
+  - apiGroups: [authorization.k8s.io]
+    resources: [subjectaccessreviews]
+    verbs: [create]
   {{- if include "fieldgate.readsObjects" . }}
+  # The status subresource gives the whole object. Secrets and ConfigMaps have none.
+  - apiGroups: ["*"]
+    resources: ["*/status"]
+    verbs: [get]
   - apiGroups: [""]
     resources: [services, persistentvolumeclaims]
     verbs: [get]
