@@ -5,7 +5,7 @@ import type { Document } from '../manifest/manifest.js';
 import { checkSet } from '../pipeline/pipeline.js';
 import { readFiles } from '../pipeline/read.js';
 import type { Setting } from '../pipeline/run.js';
-import { standingOf } from '../pipeline/standing.js';
+import { trustIn } from '../pipeline/standing.js';
 import { addVerdicts, type Results } from '../report/results.js';
 import { recorder } from '../repository/record.js';
 import { readRepository, type Repository } from '../repository/repository.js';
@@ -42,7 +42,7 @@ export async function checkRepositories(
         yield { ...document, place: { ...document.place, file: show(document.place.file ?? '') } };
     }
   })();
-  const files = { ...readFiles(documents, options), standingOf };
+  const files = { ...readFiles(documents, options), trustIn };
   addVerdicts(
     results,
     await checkSet(files, { ...setting, otherCrds: firstOf(renderedCrds, setting.otherCrds) }),

@@ -2,7 +2,7 @@ import { toPolicy } from '../configuration/policy.js';
 import { EMPTY_FILE, InputError } from '../manifest/files.js';
 import { checkSet } from '../pipeline/pipeline.js';
 import { readFiles } from '../pipeline/read.js';
-import { standingOf } from '../pipeline/standing.js';
+import { trustIn } from '../pipeline/standing.js';
 import { unchecked } from '../pipeline/verdict.js';
 import { addVerdicts, emptyResults } from '../report/results.js';
 import { firstOf } from '../schema/crd-index.js';
@@ -46,7 +46,7 @@ export async function check(given: readonly string[], options: CheckOptions): Pr
     const { checkRepositories } = await import('./check-repository.js');
     await checkRepositories([...inRepository], documents, { options, project, setting, results });
   } else {
-    addVerdicts(results, await checkSet({ ...readFiles(documents, options), standingOf }, setting));
+    addVerdicts(results, await checkSet({ ...readFiles(documents, options), trustIn }, setting));
   }
 
   const isEmpty = (path: string): boolean =>

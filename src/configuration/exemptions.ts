@@ -11,6 +11,8 @@ export interface Exemption extends Partial<Record<Matcher, string>> {
 }
 
 export interface Requester {
+  uid?: string;
+  extra?: Record<string, string[]>;
   username?: string;
   groups?: string[];
 }

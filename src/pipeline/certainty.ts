@@ -41,10 +41,10 @@ const SET_BY_HELM = new Set([
 /** Only what is certain to be lost or refused may deny. What `confirm` has not read yet casts no doubt. */
 export function doubtOf(found: Found, item: Inspected, run: Run): Doubt | undefined {
   const { manifest, summary, kind } = item;
-  const { origin, standingOf } = run.set;
+  const { origin, trustIn } = run.set;
   if (found.fate === 'tolerated') return { type: 'tolerated' };
   if (isValidated(origin) && origin.byHelm) return { type: 'judged-in-record' };
-  if (manifest && standingOf?.(manifest, found) === 'unsure') return { type: 'known-in-part' };
+  if (manifest && trustIn?.(manifest, found) === 'unsure') return { type: 'known-in-part' };
   if (isIdleHook(summary?.hookEvents, operationOf(origin))) return { type: 'idle-hook' };
   if (kind === undefined) return undefined;
   return (

@@ -4,6 +4,7 @@ import { isGatedOff } from '../schema/gates.js';
 import { isValidationFate } from '../validation/refusal.js';
 import { grade } from './decide.js';
 import { TooManyErrors } from './failure.js';
+import type { Noted } from './read.js';
 import type { Inspected, Run } from './run.js';
 
 // More than these change nothing about a review, and cost everyone time and memory.
@@ -17,7 +18,7 @@ export function collector(item: Inspected, run: Run): (rule: Rule) => Report {
   const { set, kept } = run;
   let errors = 0;
   return (rule) => (problem) => {
-    if (manifest !== undefined && set.standingOf?.(manifest, problem) === 'moot') return;
+    if (manifest !== undefined && set.trustIn?.(manifest, problem) === 'excused') return;
     if (isDroppedFirst(problem, item)) return;
     const found = { ...problem, rule };
     const level = run.isBounded ? grade(found, item, run).level : undefined;
@@ -38,4 +39,12 @@ export function collector(item: Inspected, run: Run): (rule: Rule) => Report {
 function isDroppedFirst({ fate, path }: Problem, { kind, summary }: Inspected): boolean {
   const schema = isValidationFate(fate) && summary ? kind?.schemaOf(summary.type.version) : undefined;
   return kind !== undefined && schema !== undefined && isGatedOff(kind, schema, path);
+}
+
+/** Takes down what was found outside the rules' walk, unless its rule is off. */
+export function collectNoted(noted: Iterable<Noted>, item: Inspected, { policy }: Run): void {
+  for (const problem of noted) {
+    const rule = policy.rules.find(({ id }) => id === problem.rule);
+    if (rule !== undefined) item.found.push({ ...problem, rule });
+  }
 }

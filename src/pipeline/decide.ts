@@ -41,7 +41,9 @@ function verdictOn(item: Inspected, run: Run): Verdict {
   const { subject, manifest, summary, gap, defect } = item;
   // A finding across objects comes after the manifest was let go, so it is at the object's first line.
   const locate =
-    summary === undefined ? run.set.locateValue : (manifest?.locate ?? (() => ({ line: subject.line })));
+    summary === undefined && subject.template === 'values'
+      ? run.set.locateValue
+      : (manifest?.locate ?? (() => ({ line: subject.line })));
   const findings: Finding[] = [];
   const exempt: RuleId[] = [];
   for (const found of allFound(item)) {

@@ -9,7 +9,7 @@ import { servedVersions, type Kind } from '../schema/kind.js';
 import { newerWithApi } from '../schema/newer.js';
 import { describeRemoval } from '../schema/removed-apis.js';
 import { walk, type Visitor } from '../schema/walk.js';
-import { collector } from './collect.js';
+import { collectNoted, collector } from './collect.js';
 import { gapOf } from './failure.js';
 import { hookEventsOf, isClusterRbac } from './hooks.js';
 import type { Found, Inspected, Run } from './run.js';
@@ -24,6 +24,7 @@ export function inspect(resolved: Omit<Resolved, 'index'>, run: Run): Inspected 
   item.summary = summarise(document, kind);
   item.manifest = document;
   if (gap === undefined) search(item, document, run);
+  collectNoted(run.set.notedIn?.(document) ?? [], item, run);
   if (installedKind !== undefined) addByInstalledCrd(item, inspect({ document, kind: installedKind }, run));
   const isNeededLater =
     item.found.length > 0 ||

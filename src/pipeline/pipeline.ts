@@ -1,5 +1,6 @@
 import { builtinKinds } from '../schema/bundled.js';
 import type { KindDefinition } from '../schema/kind.js';
+import { collectNoted } from './collect.js';
 import { confirm } from './confirm.js';
 import { decide } from './decide.js';
 import { inspectSet } from './inspect-set.js';
@@ -21,5 +22,10 @@ export async function checkSet(set: ManifestSet, setting: Setting): Promise<Verd
   const inspected: Inspected[] = [];
   for await (const resolved of resolve(run)) inspected[resolved.index] = inspect(resolved, run);
   const confirmed = await confirm(inspectSet(inspected, run), run);
+  for (const { place, ...noted } of set.noted ?? []) {
+    const item: Inspected = { subject: { ...place, release: set.release }, found: [] };
+    collectNoted([noted], item, run);
+    confirmed.push(item);
+  }
   return confirmed.map((item) => decide(item, run));
 }

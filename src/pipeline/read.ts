@@ -6,10 +6,11 @@ import type { Installer } from '../helm/installer.js';
 import { textOf, type Chart, type Release } from '../helm/release.js';
 import { whereWritten, type WhereWritten } from '../locate/written.js';
 import { readDocuments, type ReadOptions } from '../manifest/documents.js';
-import { groupKindOf, type Document, type Manifest, type Written } from '../manifest/manifest.js';
+import { groupKindOf, type Document, type Manifest, type Place, type Written } from '../manifest/manifest.js';
 import type { Path } from '../manifest/path.js';
 import { isValidated, type Operation, type Origin, type ReleaseOrigin } from '../rules/origin.js';
 import type { Problem } from '../rules/problem.js';
+import type { RuleId } from '../rules/rule.js';
 import { crdSet } from '../schema/crd-set.js';
 import { isCrd } from '../schema/crd.js';
 import { openKind, type KindDefinition } from '../schema/kind.js';
@@ -19,6 +20,11 @@ export interface Target {
   release: string;
   namespace: string;
   operation: Operation;
+}
+
+/** A problem that was found outside the rules' walk. It gets its rule's level and exemptions like any other. */
+export interface Noted extends Problem {
+  rule: RuleId;
 }
 
 type FindCrd = (type: { group: string; kind: string }) => KindDefinition | undefined;
@@ -37,8 +43,12 @@ export interface ManifestSet {
   laterCrds?: FindCrd;
   /** Where one of the user's values was written. */
   locateValue?: (path: Path) => Written | undefined;
-  /** For an object that is known only in part: a problem is `moot` if it rests on a variable or on ciphertext. */
-  standingOf?: (manifest: Manifest, problem: Problem) => 'moot' | 'unsure' | undefined;
+  /** For an object that is known only in part: a problem is `excused` if it rests on a variable or on ciphertext. */
+  trustIn?: (manifest: Manifest, problem: Problem) => 'excused' | 'unsure' | undefined;
+  /** What the reader found in one of the manifests, such as a variable that nothing defines. */
+  notedIn?: (manifest: Manifest) => Iterable<Noted>;
+  /** What the reader found outside any manifest, such as a patch with no target. */
+  noted?: Iterable<Noted & { place: Place }>;
 }
 
 export function readFiles(

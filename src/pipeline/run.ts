@@ -5,6 +5,7 @@ import type { Problem } from '../rules/problem.js';
 import type { ObjectSummary, Rule } from '../rules/rule.js';
 import type { Kind, KindDefinition, SchemaSource } from '../schema/kind.js';
 import type { ClusterView } from './cluster-view.js';
+import type { Deployer } from './deployer.js';
 import type { EarlyHooks } from './hooks.js';
 import type { ManifestSet, Target } from './read.js';
 import type { Gap, PassedOver, Subject } from './verdict.js';
@@ -15,6 +16,7 @@ export interface Setting {
   schemas: SchemaSource;
   cluster?: ClusterView;
   target?: Target;
+  deployer?: Deployer;
   /** CRDs from outside the set, which stand in for the cluster's. May throw an UnavailableError. */
   otherCrds?: (type: TypeName) => KindDefinition | undefined;
   /** A review keeps only so many findings. A report has them all. */

@@ -29,10 +29,10 @@ export function filledIn<Given extends PartlyKnown>(manifest: Given, variables?:
   };
 }
 
-export function standingOf(manifest: PartlyKnown, problem: Problem): 'moot' | 'unsure' | undefined {
+export function trustIn(manifest: PartlyKnown, problem: Problem): 'excused' | 'unsure' | undefined {
   const { lacks } = manifest;
   if (restsOnPlaceholder(manifest, problem) || (lacks === 'rest' && problem.fault.type === 'missing'))
-    return 'moot';
+    return 'excused';
   return lacks === 'patch' || (lacks !== undefined && problem.fate.startsWith('refused'))
     ? 'unsure'
     : undefined;

@@ -5,7 +5,7 @@ import { arrayAt, valueAt } from '../manifest/json.js';
 import { groupKindOf, type Document, type Manifest } from '../manifest/manifest.js';
 import { fileDocuments } from '../pipeline/files.js';
 import { readFiles, type ManifestSet } from '../pipeline/read.js';
-import { standingOf } from '../pipeline/standing.js';
+import { trustIn } from '../pipeline/standing.js';
 import { crdIndex, findAmong, firstOf, type FindCrd } from '../schema/crd-index.js';
 import { isCrd, kindNamedBy } from '../schema/crd.js';
 import { UnavailableError, type SchemaSource } from '../schema/kind.js';
@@ -95,7 +95,7 @@ export async function readRepository(
     rendered: [
       ...builds.map((build): Rendered => () => {
         const documents = deployments.objectsOf(build);
-        return { set: { ...readFiles(documents, options), documents, standingOf } };
+        return { set: { ...readFiles(documents, options), documents, trustIn } };
       }),
       ...installs.map((installed): Rendered => () => {
         const set = installed.read();

@@ -5,7 +5,7 @@ import type { Document, Manifest } from '../../manifest/manifest.js';
 import type { Path } from '../../manifest/path.js';
 import { holdsUnknownValue, withoutSops } from '../../manifest/placeholders.js';
 import { readRelease, type ManifestSet } from '../../pipeline/read.js';
-import { standingOf } from '../../pipeline/standing.js';
+import { trustIn } from '../../pipeline/standing.js';
 import type { Deployed, Renderers } from '../deployed.js';
 import { asGap, GapError } from '../gap.js';
 import { anchorHoldersOf, type Source, type Spot } from '../sources.js';
@@ -130,7 +130,7 @@ export async function renderChart(install: Install, { helm, root }: Renderers): 
             },
       ),
       locateValue: places.ofValue,
-      standingOf,
+      trustIn,
     };
   };
   return { install, output, gap, read };
