@@ -1,10 +1,9 @@
-// Writes src/schema/builtin/ and the list of bundled versions.
+// Writes src/schema/builtin/.
 //   npm run schemas                          all versions, each from an API server that is started here
 //   npm run schemas -- --kubeconfig FILE     the version of any cluster whose gates and APIs are the default ones
-import { readdirSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { format as prettify, resolveConfig } from 'prettier';
 import { connect, type Api } from '../src/client/api.js';
 import { readVersion } from '../src/cluster/feature-gates.js';
 import { readCatalogue, readIndex } from '../src/cluster/openapi-schemas.js';
@@ -12,6 +11,7 @@ import { arrayAt, stringAt, valueAt } from '../src/manifest/json.js';
 import { readBundle, type Bundle } from '../src/schema/bundled.js';
 import { readGates } from '../src/schema/gates.js';
 import { looksBuiltin } from '../src/schema/kind.js';
+import { LATEST_KUBE_VERSION } from '../src/schema/kube-versions.js';
 import { BUILTIN_NAME, type Catalogue } from '../src/schema/openapi.js';
 import { startControlPlane } from './cluster/control-plane.js';
 import { listedVersions } from './cluster/programs.js';
@@ -74,20 +74,7 @@ else {
   }
 }
 
-const versions = readdirSync(join(FOLDER, 'builtin'))
-  .flatMap((file) => /^(\d+\.\d+)\.json$/.exec(file)?.[1] ?? [])
-  .sort((one, other) => one.localeCompare(other, 'en', { numeric: true }));
-const latest = versions.pop() ?? '';
-const listFile = join(FOLDER, 'kube-versions.ts');
-const list = `// Written by \`npm run schemas\`.
-export const LATEST_KUBE_VERSION = '${latest}';
-
-/** The Kubernetes versions whose built-in schemas are bundled. */
-export const KUBE_VERSIONS: readonly string[] = [${versions.map((version) => `'${version}', `).join('')}LATEST_KUBE_VERSION];
-`;
-writeFileSync(listFile, await prettify(list, { ...(await resolveConfig(listFile)), filepath: listFile }));
-
-const newer = await findNewer(readBundle(latest));
+const newer = await findNewer(readBundle(LATEST_KUBE_VERSION));
 writeFileSync(join(FOLDER, 'builtin/newer.json'), `${JSON.stringify(newer).replace(/(\],|:\{)/g, '$1\n')}\n`);
 console.log(
   `${newer.version} adds to ${Object.keys(newer.fields).length} types and ${Object.keys(newer.apis).length} kinds`,

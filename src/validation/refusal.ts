@@ -42,6 +42,8 @@ export interface Refusal {
     /** A rule that could not be evaluated. */
     | { type: 'not-run'; reason: string };
   fate: Fate;
+  /** Only a hand-written table says so, and neither decoding nor the schema. A newer Kubernetes may accept it. */
+  byTable?: boolean;
   hint?: () => Cure | undefined;
 }
 

@@ -117,10 +117,16 @@ function checkNames(refuse: Refuse, subject: Subject, path: Path, metadata: Json
 
 function invalid(refuse: Refuse, subject: Subject, path: Path, value: Json, syntax: Syntax & Field): void {
   const { demand, cure, options, narrows } = syntax;
-  const schema = options && !narrows ? schemaAt(subject.schema, path) : undefined;
-  if (typeof schema === 'object' && schema.constraints?.enum?.includes(value)) return;
-  if (!isValidatedAt(subject, path)) return;
-  refuse({ path, fault: { type: 'invalid', demand }, fate: 'refused', hint: () => cure?.(value) });
+  const schema = schemaAt(subject.schema, path);
+  const isListed = typeof schema === 'object' ? schema.constraints?.enum?.includes(value) : undefined;
+  if ((isListed && options && !narrows) || !isValidatedAt(subject, path)) return;
+  refuse({
+    path,
+    fault: { type: 'invalid', demand },
+    fate: 'refused',
+    byTable: isListed !== false,
+    hint: () => cure?.(value),
+  });
 }
 
 export function findMissingFields(
@@ -150,6 +156,7 @@ export function findMissingFields(
       path: [...path, key],
       fault: { type: 'missing' },
       fate: isRefused ? fateAt(subject, path) : 'tolerated',
+      byTable: isSet(value[key]) || !schema.required?.includes(key),
     });
   }
   for (const key of schema.required ?? []) {
@@ -186,7 +193,7 @@ export function findBrokenRules(
   const broken: Broken = (rule, ...steps) => {
     const at = [...path, ...steps];
     if (isValidatedAt(subject, at))
-      refuse({ path: at, fault: { type: 'broken', rule }, fate: fateAt(subject, path) });
+      refuse({ path: at, fault: { type: 'broken', rule }, fate: fateAt(subject, path), byTable: true });
   };
   for (const rule of rules) rule(value, broken, subject, path);
 }
