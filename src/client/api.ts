@@ -7,18 +7,18 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { arrayAt, isObject, parseJson, stringAt, type Json, type JsonObject } from '../manifest/json.js';
 import { UnavailableError } from '../schema/kind.js';
 import { credentialsOf } from './credentials.js';
-import { loadContext } from './kubeconfig.js';
+import { loadContext, type Overrides } from './kubeconfig.js';
 
 export class ApiError extends UnavailableError {
   /** The HTTP status, or 0 when there was no answer. */
   readonly status: number;
-  /** The server's own explanation. It can quote what was sent, so it is not part of the message. */
-  readonly detail: string;
+  /** The server's whole answer, a Status. It can quote what was sent, so it is not part of the message. */
+  readonly answer: Json | undefined;
 
-  constructor(message: string, status = 0, detail = '') {
+  constructor(message: string, status = 0, answer?: Json) {
     super(message);
     this.status = status;
-    this.detail = detail;
+    this.answer = answer;
   }
 }
 
@@ -33,6 +33,8 @@ export interface Call {
   /** How long the connection may stay silent. */
   silenceMs?: number;
   signal?: AbortSignal;
+  /** Takes the text of each Warning header, also of a refusal. It can quote what was sent. */
+  onWarning?: (text: string) => void;
 }
 
 export interface Page {
@@ -65,8 +67,13 @@ const MAX_FAULT_RETRIES = 3;
  * Without a file it looks where kubectl does, then for a pod's service account.
  * A request that the server sheds is sent again, for a few times as long as it may stay silent.
  */
-export function connect(kubeconfig: string | undefined, defaultSilenceMs: number, contextName?: string): Api {
-  const context = loadContext(kubeconfig, contextName);
+export function connect(
+  kubeconfig: string | undefined,
+  defaultSilenceMs: number,
+  contextName?: string,
+  overrides?: Overrides,
+): Api {
+  const context = loadContext(kubeconfig, contextName, overrides);
   const credentials = credentialsOf(context);
   const server = context.server.origin + context.server.pathname.replace(/\/$/, '');
 
@@ -103,13 +110,14 @@ export function connect(kubeconfig: string | undefined, defaultSilenceMs: number
     for (let retries = 0; ; retries++) {
       const response = await send(path, call);
       const status = response.statusCode ?? 0;
+      if (call.onWarning) for (const warning of warningsOf(response)) call.onWarning(warning);
       if (status < 300) return response;
       if (status === 401) credentials.forget();
-      const detail = stringAt(parseJson(await text(response)), 'message');
+      const answer = parseJson(await text(response));
       const pause = pauseBeforeRetry(response, call, retries);
       if (performance.now() + pause > deadline) {
         const message = `the API server answered ${status} ${response.statusMessage ?? ''}`;
-        throw new ApiError(message.trim(), status, detail);
+        throw new ApiError(message.trim(), status, answer);
       }
       await sleep(pause, undefined, { signal: call.signal });
     }
@@ -143,6 +151,14 @@ export function connect(kubeconfig: string | undefined, defaultSilenceMs: number
     },
     stream: async (path, quietMs, options) => readEvents(await open(path, options).catch(explain), quietMs),
   };
+}
+
+/** A header reads `299 - "text"`, in UTF-8. A proxy may have joined several with commas. */
+function warningsOf({ headers }: IncomingMessage): string[] {
+  const joined = Buffer.from(headers.warning ?? '', 'latin1').toString();
+  return [...joined.matchAll(/299 \S+ "((?:[^"\\]|\\.)*)"/g)].map(([, quoted = '']) =>
+    quoted.replace(/\\(.)/g, '$1'),
+  );
 }
 
 /** Infinite where it is no use. A write that met a fault may have been carried out, but not one that was shed. */

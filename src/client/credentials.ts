@@ -6,6 +6,7 @@ import { isObject, stringAt, stringsAt, type JsonObject } from '../manifest/json
 import { UnavailableError } from '../schema/kind.js';
 import { execPlugin } from './exec-plugin.js';
 import type { KubeContext } from './kubeconfig.js';
+import { proxyFor } from './proxy.js';
 
 export interface Credentials {
   /** Adds who is asking, and the way there. */
@@ -26,9 +27,11 @@ export function credentialsOf(context: KubeContext): Credentials {
   const { server } = context;
   const isPlain = server.protocol === 'http:';
   const user = isPlain && context.cluster['insecure-skip-tls-verify'] !== true ? {} : context.user;
+  const proxy = stringAt(context.cluster, 'proxy-url') ?? proxyFor(server, process.env);
   const cluster = {
     ...context.cluster,
     server: server.href,
+    'proxy-url': proxy,
     ...(isPlain && { 'insecure-skip-tls-verify': true }),
   };
   const config = new KubeConfig();
@@ -43,7 +46,7 @@ export function credentialsOf(context: KubeContext): Credentials {
   const usesPlugin = isObject(user.exec) && !OWN_CREDENTIALS.some((field) => stringAt(user, field));
   const plugin = usesPlugin ? execPlugin(context) : undefined;
   const [uid, groups] = [stringAt(user, 'as-uid'), stringsAt(user, 'as-groups')];
-  const isDirect = !isPlain && stringAt(context.cluster, 'proxy-url') === undefined;
+  const isDirect = !isPlain && proxy === undefined;
   const agent = isDirect ? new Agent({ keepAlive: true, timeout: IDLE_MS }) : undefined;
 
   return {

@@ -13,6 +13,17 @@ export interface KubeContext {
   user: JsonObject;
 }
 
+/** What kubectl's and Helm's flags put in place of a context's own settings. An empty value overrides nothing. */
+export interface Overrides {
+  server?: string;
+  caFile?: string;
+  insecure?: boolean;
+  tlsServerName?: string;
+  token?: string;
+  asUser?: string;
+  asGroups?: string[];
+}
+
 interface KubeconfigFile {
   file: string;
   content: Json | undefined;
@@ -21,30 +32,65 @@ interface KubeconfigFile {
 const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 const FILE_FIELDS = ['certificate-authority', 'client-certificate', 'client-key', 'tokenFile', 'token-file'];
 
+export function loadContext(
+  kubeconfig: string | undefined,
+  context: string | undefined,
+  overrides: Overrides = {},
+): KubeContext {
+  const chosen =
+    chooseContext(kubeconfig, context) ??
+    (overrides.server ? { name: 'none', cluster: {}, user: {} } : undefined);
+  if (chosen === undefined)
+    throw new UnavailableError('no cluster: found no kubeconfig with a current context');
+  const { name } = chosen;
+  const cluster = { ...chosen.cluster, ...clusterFields(overrides) };
+  const server = URL.parse(stringAt(cluster, 'server') ?? '');
+  if (server === null || !/^https?:$/.test(server.protocol))
+    throw new UnavailableError(`context ${name} of the kubeconfig has no cluster with the URL of a server`);
+  return { name, server, cluster, user: { ...chosen.user, ...userFields(overrides) } };
+}
+
+// As in kubectl, an override also takes away the settings that went with what it replaces.
+function clusterFields({ server, caFile, insecure = false, tlsServerName = '' }: Overrides): JsonObject {
+  return {
+    ...(server && { server }),
+    ...((server || tlsServerName) && { 'tls-server-name': tlsServerName }),
+    ...((caFile || insecure) && {
+      'certificate-authority': caFile ? resolve(caFile) : '',
+      'certificate-authority-data': '',
+      'insecure-skip-tls-verify': insecure,
+    }),
+  };
+}
+
+function userFields({ token, asUser, asGroups = [] }: Overrides): JsonObject {
+  return {
+    ...(token && { token, tokenFile: '', 'token-file': '' }),
+    ...(asUser && { as: asUser }),
+    ...(asGroups.length > 0 && { 'as-groups': asGroups }),
+  };
+}
+
 /**
  * Chooses as kubectl does: of several files, the first to give a name or a current context wins.
  * client-node's own loader lets the last win, and fails on a missing file or a repeated name.
  */
-export function loadContext(kubeconfig: string | undefined, context: string | undefined): KubeContext {
+function chooseContext(
+  kubeconfig: string | undefined,
+  context: string | undefined,
+): Omit<KubeContext, 'server'> | undefined {
   const { env } = process;
   // `os.homedir()` throws for a container's user that has no entry in /etc/passwd.
   const home = env.HOME ?? env.USERPROFILE;
   const listed = (env.KUBECONFIG || (home ? join(home, '.kube', 'config') : '')).split(delimiter);
   const files = (kubeconfig ? [kubeconfig] : listed.filter((file) => existsSync(file))).map(readKubeconfig);
   const name = context || files.map(({ content }) => stringAt(content, 'current-context')).find(Boolean);
-  if (name === undefined) {
-    const own = kubeconfig ? undefined : podContext(env);
-    if (own !== undefined) return own;
-    throw new UnavailableError('no cluster: found no kubeconfig with a current context');
-  }
+  if (name === undefined) return kubeconfig ? undefined : podContext(env);
 
   const names = entryOf(files, 'context', name);
   if (names === undefined) throw new UnavailableError(`the kubeconfig has no context ${name}`);
   const cluster = entryOf(files, 'cluster', stringAt(names, 'cluster')) ?? {};
-  const server = URL.parse(stringAt(cluster, 'server') ?? '');
-  if (server === null || !/^https?:$/.test(server.protocol))
-    throw new UnavailableError(`context ${name} of the kubeconfig has no cluster with the URL of a server`);
-  return { name, server, cluster, user: entryOf(files, 'user', stringAt(names, 'user')) ?? {} };
+  return { name, cluster, user: entryOf(files, 'user', stringAt(names, 'user')) ?? {} };
 }
 
 function readKubeconfig(file: string): KubeconfigFile {
@@ -83,14 +129,16 @@ function withAbsolutePaths(fields: JsonObject, folder: string): JsonObject {
   return result;
 }
 
-function podContext(env: NodeJS.ProcessEnv): KubeContext | undefined {
+function podContext(env: NodeJS.ProcessEnv): Omit<KubeContext, 'server'> | undefined {
   const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port } = env;
   const tokenFile = `${SERVICE_ACCOUNT}/token`;
   if (!host || !port || !existsSync(tokenFile)) return undefined;
   return {
     name: 'in-cluster',
-    server: new URL(`https://${isIPv6(host) ? `[${host}]` : host}:${port}`),
-    cluster: { 'certificate-authority': `${SERVICE_ACCOUNT}/ca.crt` },
+    cluster: {
+      server: `https://${isIPv6(host) ? `[${host}]` : host}:${port}`,
+      'certificate-authority': `${SERVICE_ACCOUNT}/ca.crt`,
+    },
     user: { tokenFile },
   };
 }

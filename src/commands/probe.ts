@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LAST_APPLIED } from '../pipeline/applied.js';
 import { ApiError, type Api } from '../client/api.js';
+import { stringAt } from '../manifest/json.js';
 import { collectionPath } from '../client/discovery.js';
 import { inert } from '../report/inert.js';
 import { openCluster } from './open-cluster.js';
@@ -42,6 +43,6 @@ async function refusalOf(api: Api, namespace: string, extra: object): Promise<st
     return undefined;
   } catch (error) {
     if (!(error instanceof ApiError) || error.status === 0) throw error;
-    return error.detail || error.message;
+    return stringAt(error.answer, 'message') ?? error.message;
   }
 }

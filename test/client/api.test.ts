@@ -21,6 +21,24 @@ t.test('it reads objects and pages, and takes a 404 for absence', async (t) => {
   t.strictSame(pages, [['a', 'b'], ['c']]);
 });
 
+t.test('a write shows its warnings, and the whole Status of its refusal', async (t) => {
+  const fake = await fakeApi(t);
+  const status = { kind: 'Status', message: 'no', details: { causes: [{ field: 'spec.a' }] } };
+  const warning = ['299 - "unknown field \\"a, b\\""', Buffer.from('299 - "é"').toString('latin1')];
+  fake.serve('/thing', (_, response) =>
+    response.writeHead(422, { warning }).end(Buffer.from(JSON.stringify(status))),
+  );
+  const warnings = [];
+  const contentType = 'application/json-patch+json';
+  const call = { method: 'PATCH', contentType, query: { dryRun: 'All' }, body: [{ op: 'test' }] };
+  const error = await fake.api
+    .call('/thing', { ...call, onWarning: (text) => warnings.push(text) })
+    .catch((it) => it);
+  t.strictSame([error.status, error.answer, warnings], [422, status, ['unknown field "a, b"', 'é']]);
+  const [{ method, headers, query, body }] = fake.requests;
+  t.strictSame({ method, contentType: headers['content-type'], query, body: JSON.parse(body) }, call);
+});
+
 t.test('it reads plain text by the line, and fails where that is cut off', async (t) => {
   const fake = await fakeApi(t);
   let answer;

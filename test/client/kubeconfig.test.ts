@@ -2,6 +2,7 @@ import { chmodSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import t from 'tap';
 import { connect } from '../../src/client/api.js';
+import { createAuthority } from '../../src/tls/certificates.js';
 import { run } from '../../tools/cluster/processes.js';
 import { findProgram } from '../../tools/cluster/programs.js';
 import { fakeApi, kubeconfigOf } from '../support/fake-api.js';
@@ -114,6 +115,52 @@ t.test(
     t.strictSame(told, [toldByKubectl], 'the plugin is told the same');
   },
 );
+
+t.test('flags override a context as in kubectl', await needsPrograms('kubectl'), async (t) => {
+  const { fake, folder, write, config } = await setUp(t);
+  const caFile = write('ca.crt', atob(fake.cluster['certificate-authority-data']));
+  const otherCa = btoa((await createAuthority()).cert);
+  const changed = (name, cluster) =>
+    write(name, kubeconfigOf(name, { ...fake.cluster, ...cluster }, { token: 'own' }));
+  const distrusting = changed('distrusting', { 'certificate-authority-data': otherCa });
+  const misnamed = changed('misnamed', { 'tls-server-name': 'other' });
+  const plain = write('a', config('a', { token: 'own', as: 'dev', 'as-groups': ['x'] }));
+  const stories = [
+    [plain, { token: 'given', asUser: 'ops', asGroups: ['y'] }, 'Bearer given ops y'],
+    [write('inner/b', config('b', { exec })), { token: 'given' }, 'Bearer given'],
+    [distrusting, {}, 'nothing'],
+    [distrusting, { caFile }, 'Bearer own'],
+    [distrusting, { insecure: true }, 'Bearer own'],
+    [misnamed, {}, 'nothing'],
+    [misnamed, { server: fake.url }, 'Bearer own'],
+    [plain, { tlsServerName: 'other' }, 'nothing'],
+    [write('empty', ''), { server: fake.url, caFile, token: 'given' }, 'Bearer given'],
+  ];
+  const flags = {
+    caFile: 'certificate-authority',
+    insecure: 'insecure-skip-tls-verify',
+    tlsServerName: 'tls-server-name',
+    asUser: 'as',
+    asGroups: 'as-group',
+  };
+  const asked = () => {
+    const [{ headers } = {}] = fake.requests.splice(0);
+    if (headers === undefined) return 'nothing';
+    return [headers.authorization, headers['impersonate-user'], headers['impersonate-group']]
+      .join(' ')
+      .trim();
+  };
+  const kubectl = await findProgram('kubectl');
+  for (const [file, overrides, expected] of stories) {
+    const given = Object.entries(overrides).map(([name, value]) => `--${flags[name] ?? name}=${value}`);
+    await run(kubectl, ['get', '--raw=/thing', `--kubeconfig=${file}`, ...given], { env: { HOME: folder } });
+    const byKubectl = asked();
+    await connect(file, 5000, undefined, overrides)
+      .call('/thing')
+      .catch(() => undefined);
+    t.strictSame([byKubectl, asked()], [expected, expected], given.join(' '));
+  }
+});
 
 t.test('a plugin runs once, and again when its token is refused', async (t) => {
   const { fake, write, config, pluginRuns } = await setUp(t);
