@@ -1,6 +1,5 @@
 // Builds dist/, which needs nothing but Node. It is CommonJS, which Node starts a third sooner than ES modules.
 // Each library becomes one file in dist/lib/, so that it is not even parsed until the code that uses it runs.
-import { execFileSync } from 'node:child_process';
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { basename, join } from 'node:path';
@@ -9,53 +8,10 @@ import { build, type BuildOptions, type Plugin } from 'esbuild';
 /** What the source writes to load a library late, yet synchronously. */
 const LATE_REQUIRE = 'createRequire(import.meta.filename)(';
 
-const SAMPLE = `
-# The bytecode of what this check runs is saved.
-apiVersion: apps/v1
-kind: Deployment
-metadata: { name: web, labels: { app: web }, annotations: { note: "a" } }
-spec:
-  selector: { matchLabels: { app: web } }
-  template:
-    metadata: { labels: { app: web } }
-    spec:
-      containers:
-        - name: web
-          image: 'web'
-          args:
-            - |
-              a
-          env: [{ name: A, value: a }]
-          ports: [{ containerPort: 80 }]
-          resources: { limits: { memory: 1Gi } }
----
-apiVersion: v1
-kind: Service
-metadata: { name: web }
-spec: { ports: [{ port: 80 }] }
----
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: { name: timers.example.com }
-spec:
-  group: example.com
-  scope: Namespaced
-  names: { kind: Timer, plural: timers }
-  versions:
-    - name: v1
-      served: true
-      storage: true
-      schema:
-        openAPIV3Schema:
-          type: object
-          x-kubernetes-validations: [{ rule: "!has(self.every) || self.every.size() > 1 && self.every != 'a'" }]
-          properties:
-            every: { type: string, pattern: '^(0|([0-9]+[a-z]{1,2})*)$' }
----
-apiVersion: example.com/v1
-kind: Timer
-metadata: { name: web }
-every: 30s
+/** Node 22 and later keep the compiled code between runs, but only of files that are loaded after this call. */
+const MAIN = `#!/usr/bin/env node
+require('node:module').enableCompileCache?.();
+require('./cli.js');
 `;
 
 /** The file in dist/lib/ of each library. Piscina starts its threads from a file of this name beside its own. */
@@ -121,19 +77,7 @@ function licenceOf(folder: string): string {
   const texts = readdirSync(folder)
     .filter((file) => /^(licen[cs]e|notice)/i.test(file))
     .map((file) => readFileSync(join(folder, file), 'utf8'));
-  return [[name, version, license].join(' '), ...texts].join('\n\n');
-}
-
-function saveBytecode(): void {
-  const script = `
-    const { loaded } = require('./dist/main.js');
-    process.on('exit', () => {
-      for (const { codeCache, script } of loaded.values()) fs.writeFileSync(codeCache, script.createCachedData());
-    });`;
-  const env = { ...process.env, NODE_OPTIONS: '' };
-  writeFileSync('dist/sample.yaml', SAMPLE);
-  execFileSync(process.execPath, ['--eval', script, 'check', 'dist/sample.yaml'], { env, encoding: 'utf8' });
-  rmSync('dist/sample.yaml');
+  return [['==', name, version, license].join(' '), ...texts].join('\n\n');
 }
 
 const workers = readdirSync('src', { recursive: true, encoding: 'utf8' })
@@ -141,7 +85,6 @@ const workers = readdirSync('src', { recursive: true, encoding: 'utf8' })
   .map((file) => ({ in: join('src', file), out: basename(file, '.ts') }));
 
 rmSync('dist', { recursive: true, force: true });
-await bundle({ entryPoints: ['src/launch.ts'], outfile: 'dist/main.js' });
 await bundle({
   entryPoints: [{ in: 'src/main.ts', out: 'cli' }, ...workers],
   outdir: 'dist',
@@ -149,6 +92,6 @@ await bundle({
 });
 await Promise.all([...libraries].map(bundleLibrary));
 writeFileSync('dist/THIRD-PARTY-LICENSES.txt', [...packageFolders].sort().map(licenceOf).join('\n\n'));
+writeFileSync('dist/main.js', MAIN, { mode: 0o755 });
 writeFileSync('dist/package.json', '{ "type": "commonjs" }\n');
 cpSync('src/schema/builtin', 'dist/builtin', { recursive: true });
-saveBytecode();

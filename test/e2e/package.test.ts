@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { send } from '../../tools/cluster/https.js';
@@ -28,23 +28,41 @@ t.test('the packed package, with no node_modules', async (t) => {
     t.match(await run(bin, ['check', '-'], { cwd, input }), { code: 1, stdout: 'it must match ^a$' });
   });
 
-  t.test(
-    'loads no heavy library for a small check, and compiles nothing that it has bytecode for',
-    async (t) => {
-      const script = `
-      const { loaded } = require('./dist/main.js');
-      const state = ([file, { script }]) => [path.basename(file), script.cachedDataRejected];
-      process.on('exit', () => console.error(JSON.stringify(Object.fromEntries([...loaded].map(state)))));`;
-      const args = ['--eval', script, 'check', '-'];
-      const { stderr } = await run(process.execPath, args, { cwd, input: stream(service()) });
-      t.strictSame(JSON.parse(stderr), {
-        'cli.js': false,
-        'commander.js': false,
-        'fastest-levenshtein.js': false,
-        'js-yaml.js': false,
-      });
-    },
-  );
+  t.test('loads no heavy library for a small check', async (t) => {
+    const script = `
+      require('./dist/main.js');
+      process.on('exit', () => console.error(Object.keys(require.cache).map((file) => path.basename(file)).join()));`;
+    const { stderr } = await run(process.execPath, ['--eval', script, 'check', '-'], {
+      cwd,
+      input: stream(service()),
+    });
+    t.strictSame(stderr.trim().split(',').sort(), [
+      'cli.js',
+      'commander.js',
+      'fastest-levenshtein.js',
+      'js-yaml.js',
+      'main.js',
+    ]);
+  });
+
+  t.test('bundles what package.json lists under dependencies, and nothing else', async (t) => {
+    const { packages } = JSON.parse(readFileSync('package-lock.json', 'utf8'));
+    const shipped = Object.entries(packages)
+      .filter(([, { dev }]) => !dev)
+      .map(([folder, { version }]) => `${folder.split('node_modules/').at(-1)} ${version}`);
+    const licences = readFileSync(join(cwd, 'dist/THIRD-PARTY-LICENSES.txt'), 'utf8');
+    const bundled = [...licences.matchAll(/^== (\S+ \S+)/gm)].map(([, library]) => library);
+    t.strictSame(
+      bundled.filter((library) => !shipped.includes(library)),
+      [],
+    );
+    t.strictSame(
+      Object.keys(packages[''].dependencies).filter(
+        (name) => !bundled.some((it) => it.startsWith(`${name} `)),
+      ),
+      [],
+    );
+  });
 
   t.test('talks to a cluster', async (t) => {
     const fake = await fakeApi(t);
