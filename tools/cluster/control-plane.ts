@@ -17,14 +17,41 @@ export interface ControlPlane {
   api: (method: string, path: string, body?: unknown, contentType?: string) => Promise<Answer>;
   kubectl: (args: readonly string[], input?: string) => Promise<Result>;
   helm: (args: readonly string[], version?: string) => Promise<Result>;
+  /** The environment in which Helm and kubectl reach it. */
+  env: Record<string, string>;
+  /** So far, oldest first. It needs the option `audits`. */
+  auditedWrites: () => AuditedWrite[];
   restartApiServer: () => Promise<void>;
   stop: () => Promise<void>;
 }
+
+export interface ControlPlaneOptions {
+  /** Pods then need their ServiceAccount. No controller runs, so the test has to make each namespace's `default`. */
+  admitsServiceAccounts?: boolean;
+  /** Keeps an audit log of every request that is not a read. */
+  audits?: boolean;
+}
+
+/** A request in the audit log. */
+export interface AuditedWrite {
+  verb: string;
+  requestURI: string;
+  user: { username: string };
+  userAgent: string;
+}
+
+const AUDIT_POLICY = {
+  apiVersion: 'audit.k8s.io/v1',
+  kind: 'Policy',
+  omitStages: ['ResponseStarted', 'ResponseComplete'],
+  rules: [{ level: 'None', verbs: ['get', 'list', 'watch'] }, { level: 'Metadata' }],
+};
 
 /** Starts a real etcd and kube-apiserver on loopback. ClusterIPs are loopback addresses too. */
 export async function startControlPlane(
   kubeVersion = process.env.FIELDGATE_KUBE_VERSION,
   extraFlags: readonly string[] = [],
+  { admitsServiceAccounts, audits }: ControlPlaneOptions = {},
 ): Promise<ControlPlane> {
   const apiServerProgram = await findProgram('kube-apiserver', kubeVersion);
   const etcdProgram = await findProgram('etcd');
@@ -36,6 +63,14 @@ export async function startControlPlane(
   const { privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
   writeFileSync(join(folder, 'sa.key'), privateKey.export({ type: 'pkcs1', format: 'pem' }));
   writeFileSync(join(folder, 'tokens.csv'), `${adminToken},admin,admin,system:masters\n`);
+  writeFileSync(join(folder, 'audit.json'), JSON.stringify(AUDIT_POLICY));
+  const flags = [
+    ...(admitsServiceAccounts ? [] : ['--disable-admission-plugins=ServiceAccount']),
+    ...(audits
+      ? ['--audit-policy-file=audit.json', '--audit-log-path=audit.log', '--audit-log-maxsize=10000']
+      : []),
+    ...extraFlags,
+  ];
 
   const etcdUrl = `http://127.0.0.1:${await freePort()}`;
   const etcdArgs = [`--listen-client-urls=${etcdUrl}`, `--advertise-client-urls=${etcdUrl}`];
@@ -53,7 +88,7 @@ export async function startControlPlane(
     );
   };
   const startApiServer = async (): Promise<Running> => {
-    const server = start(apiServerProgram, [...apiServerArgs(etcdUrl, port), ...extraFlags], { cwd: folder });
+    const server = start(apiServerProgram, [...apiServerArgs(etcdUrl, port), ...flags], { cwd: folder });
     const answers = async (path: string): Promise<boolean> => (await api('GET', path)).status === 200;
     await until(
       'kube-apiserver',
@@ -97,6 +132,12 @@ export async function startControlPlane(
     api,
     kubectl: (args, input) => run(kubectlProgram, args, { env, input }),
     helm: async (args, version) => run(await findProgram('helm', version), args, { env }),
+    env,
+    auditedWrites: () =>
+      readFileSync(join(folder, 'audit.log'), 'utf8')
+        .split('\n')
+        .slice(0, -1)
+        .map((line) => JSON.parse(line) as AuditedWrite),
     restartApiServer: async () => {
       await apiServer.stop('SIGKILL');
       apiServer = await startApiServer();
@@ -125,6 +166,5 @@ function apiServerArgs(etcdUrl: string, port: number): string[] {
     '--service-account-issuer=https://kubernetes.default.svc',
     '--service-cluster-ip-range=127.44.0.0/16',
     '--allow-privileged',
-    '--disable-admission-plugins=ServiceAccount',
   ];
 }
