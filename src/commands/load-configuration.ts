@@ -7,15 +7,16 @@ import {
   foldersUp,
   gitRootOf,
   InputError,
+  isOnDisk,
   isWithin,
   PROJECT_FILE,
   readText,
+  statsOf,
 } from '../manifest/files.js';
 import { isObject, type Json, type JsonObject } from '../manifest/json.js';
 import { LimitError } from '../manifest/limits.js';
 import { parseYaml, YamlError } from '../manifest/yaml.js';
 import { nearestName } from '../rules/hints/nearest-name.js';
-import { isOnDisk, statsOf } from './read-files.js';
 
 const PROJECT_KEYS = ['rules', 'exemptions', 'exclude', 'crds', 'schemas', 'charts', 'ignoreMissingSchemas'];
 
@@ -35,8 +36,18 @@ export async function loadConfiguration(file: string | undefined): Promise<Confi
   return file === undefined ? {} : naming(file, () => parse(readText(file)));
 }
 
+/** The project that some paths belong to, and its configuration unless `--config` names another. */
+export async function loadSettings(
+  paths: readonly string[],
+  configFile: string | undefined,
+): Promise<{ project: Project | undefined; configuration: Configuration }> {
+  const project = await loadProject(paths);
+  const own = configFile === undefined ? project?.configuration : undefined;
+  return { project, configuration: own ?? (await loadConfiguration(configFile)) };
+}
+
 /** The nearest one from the first path up to the root of its repository, or else the working folder's. */
-export async function loadProject(paths: readonly string[]): Promise<Project | undefined> {
+async function loadProject(paths: readonly string[]): Promise<Project | undefined> {
   const first = resolve(paths.find(isOnDisk) ?? '.');
   const start = statsOf(first)?.isDirectory() ? first : dirname(first);
   const gitRoot = gitRootOf(start);

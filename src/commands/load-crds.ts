@@ -1,6 +1,6 @@
 // The paths given with `--crds`. Their other objects are ignored, so an operator's whole manifest will do.
 import { readDocuments } from '../manifest/documents.js';
-import { causeOf, decode, readBytes } from '../manifest/files.js';
+import { causeOf, decode, readBytes, readStdin, statsOf, STDIN } from '../manifest/files.js';
 import type { Document } from '../manifest/manifest.js';
 import { failureOf } from '../pipeline/failure.js';
 import { unchecked, type Unchecked } from '../pipeline/verdict.js';
@@ -8,7 +8,7 @@ import { crdIndex, type FindCrd } from '../schema/crd-index.js';
 import { crdSet, type CrdSet } from '../schema/crd-set.js';
 import { CRD_TYPE, isCrd } from '../schema/crd.js';
 import type { KindDefinition } from '../schema/kind.js';
-import { filesBelow, readStdin, statsOf, STDIN } from './read-files.js';
+import { filesBelow } from './read-files.js';
 
 interface CrdFile {
   file: string;

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync, statSync, type Stats } from 'node:fs';
 import { dirname, join, sep } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
 import { valueAt } from './json.js';
@@ -62,4 +62,40 @@ export function foldersUp(folder: string, root?: string): string[] {
 
 export function gitRootOf(folder: string): string | undefined {
   return foldersUp(folder).find((candidate) => existsSync(join(candidate, '.git')));
+}
+
+export const STDIN = '-';
+
+export async function readStdin(): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+    size += chunk.length;
+    if (size > MAX_FILE_MIB * MIB)
+      throw new InputError(`stdin: larger than the limit of ${MAX_FILE_MIB} MiB`);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+export function statsOf(path: string): Stats | undefined {
+  try {
+    return statSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Whether a path can be searched or rendered. Standard input, a pipe and what is missing cannot. */
+export function isOnDisk(path: string): boolean {
+  const stats = path === STDIN || path.startsWith('/dev/') ? undefined : statsOf(path);
+  return stats !== undefined && (stats.isDirectory() || stats.isFile());
+}
+
+export function realPath(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch (error) {
+    throw new InputError(`${path}: ${causeOf(error)}`);
+  }
 }

@@ -2,24 +2,25 @@
 import { dirname, relative } from 'node:path';
 import { causeOf, foldersUp, readText } from '../manifest/files.js';
 import { arrayAt, valueAt } from '../manifest/json.js';
-import { groupKindOf, type Document, type Manifest } from '../manifest/manifest.js';
-import { fileDocuments } from '../pipeline/files.js';
-import { readFiles, type ManifestSet } from '../pipeline/read.js';
+import type { Document } from '../manifest/manifest.js';
+import { readFiles } from '../pipeline/read.js';
 import { trustIn } from '../pipeline/standing.js';
-import { crdIndex, findAmong, firstOf, type FindCrd } from '../schema/crd-index.js';
-import { isCrd, kindNamedBy } from '../schema/crd.js';
+import { firstOf, type FindCrd } from '../schema/crd-index.js';
 import { UnavailableError, type SchemaSource } from '../schema/kind.js';
-import { crdTextsOf } from './charts/chart.js';
+import type { LoadedChart } from './charts/chart.js';
 import { openHelm } from './charts/helm.js';
 import type { Installed } from './charts/install.js';
 import { addOwnCharts, missingOf, type ChartOptions } from './charts/own-charts.js';
 import { openChartStore } from './charts/store.js';
+import { crdsInFiles, type CrdHolders } from './crds.js';
+import { fileDocuments } from './file-documents.js';
 import { openDeployments, type Deployments } from './deployments.js';
 import type { GapError } from './gap.js';
 import { resourcesOf } from './kustomize/kustomization.js';
 import { openLayout, type Layout } from './layout.js';
 import type { Excludes } from './search.js';
-import { bytesOf, select, type Selection } from './selection.js';
+import { select, type Selection } from './selection.js';
+import type { RenderedSet, Show } from './shown.js';
 import type { Workspace } from './workspace.js';
 
 export interface RepositoryOptions extends ChartOptions {
@@ -28,21 +29,20 @@ export interface RepositoryOptions extends ChartOptions {
   chartFolders: readonly string[];
   workspace: Workspace;
   schemas: SchemaSource;
-  givenCrds: FindCrd;
+  givenCrds: readonly FindCrd[];
   /** Takes each document that is plainly not a manifest. */
   onOther: () => void;
 }
 
 /** A set that was built or rendered. Each is parsed when its turn comes. */
-export type Rendered = () => { set: ManifestSet & { documents: readonly Document[] }; ownCrds?: FindCrd };
+export type Rendered = () => { set: RenderedSet; chart?: LoadedChart };
 
 export interface Repository {
   /** Those of the files that are deployed as they are written. */
-  documents: Iterable<Document>;
+  documents: (show: Show) => Iterable<Document>;
   rendered: Rendered[];
-  fileCrds: FindCrd;
-  renderedCrds: FindCrd;
-  gaps: GapError[];
+  crds: CrdHolders;
+  gaps: () => GapError[];
 }
 
 export async function readRepository(
@@ -53,13 +53,8 @@ export async function readRepository(
   const { workspace, excludes } = options;
   const layout = openLayout(root, excludes);
   const selection = select(paths, layout, excludes);
-  const fileCrds = crdIndex(() =>
-    [...selection.files]
-      .filter((file) => layout.chartOf(file) === undefined)
-      .map(bytesOf)
-      .filter(holdsCrd),
-  );
-  const findCrd = firstOf(fileCrds, options.givenCrds);
+  const inFiles = crdsInFiles(() => [...selection.files].filter((file) => layout.chartOf(file) === undefined));
+  const findCrd = firstOf(inFiles, ...options.givenCrds);
   const helm = openHelm(workspace, async (type) => {
     try {
       return (await options.schemas.lookup(type)) ?? findCrd(type);
@@ -84,14 +79,8 @@ export async function readRepository(
   await deployments.settle();
 
   const { builds, installs } = deployments;
-  const built = builds.flatMap(({ objects }) => objects.filter(isCrd));
-  const ofBuilds: FindCrd = (type) =>
-    findAmong(built.filter((crd) => defines(crd, groupKindOf(type))).slice(0, 1))(type);
-  const ofCharts = crdIndex(() => [
-    ...new Set(installs.flatMap(({ install, output }) => [output, ...crdTextsOf(install.chart)])),
-  ]);
   return {
-    documents: looseDocuments(selection, layout, deployments, options.onOther),
+    documents: (show) => looseDocuments(selection, layout, deployments, options.onOther, show),
     rendered: [
       ...builds.map((build): Rendered => () => {
         const documents = deployments.objectsOf(build);
@@ -102,22 +91,18 @@ export async function readRepository(
         // The objects of `helmCharts` are checked as kustomize left them.
         return {
           set: installed.install.isInKustomization ? { ...set, documents: [] } : set,
-          ownCrds: crdIndex(() => crdTextsOf(installed.install.chart)),
+          chart: installed.install.chart,
         };
       }),
     ],
-    fileCrds,
-    renderedCrds: firstOf(ofBuilds, ofCharts),
+    crds: {
+      built: builds.flatMap(({ objects }) => objects),
+      installed: installs.map(({ install, output }) => ({ chart: install.chart, output })),
+      inFiles,
+    },
     // Renders end in any order.
-    gaps: [...selection.gaps, ...gaps.sort(bySpot), ...gapsOf(installs)],
+    gaps: () => [...selection.gaps, ...gaps.sort(bySpot), ...gapsOf(installs)],
   };
-}
-
-const holdsCrd = (bytes: Buffer): boolean => bytes.includes('CustomResourceDefinition');
-
-function defines({ object }: Manifest, groupKind: string): boolean {
-  const named = kindNamedBy(object);
-  return named !== undefined && groupKindOf(named) === groupKind;
 }
 
 function bySpot({ spot: a }: GapError, { spot: b }: GapError): number {
@@ -143,6 +128,7 @@ function* looseDocuments(
   layout: Layout,
   deployments: Deployments,
   onOther: () => void,
+  show: Show,
 ): Generator<Document> {
   const { builds } = deployments;
   const built = new Set(builds.flatMap(({ objects }) => objects.map(({ file }) => file)));
@@ -170,14 +156,14 @@ function* looseDocuments(
       const text = readText(file);
       if ((isCalledPatch && !isNamed) || (beside !== undefined && /\$patch["']?:/.test(text))) onOther();
       else {
-        for (const document of fileDocuments(file, text, { onOther, isFound: !isNamed }))
+        for (const document of fileDocuments(show(file), text, { onOther, isFound: !isNamed }))
           yield document.status === 'manifest' &&
           (mayBePatch || (hasDefaults && document.type.group.endsWith('.fluxcd.io')))
             ? Object.assign(document, { lacks: 'rest' })
             : document;
       }
     } catch (error) {
-      yield { status: 'unreadable', reason: causeOf(error), place: { file } };
+      yield { status: 'unreadable', reason: causeOf(error), place: { file: show(file) } };
     }
   }
 }

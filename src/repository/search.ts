@@ -52,6 +52,8 @@ function isIgnored(matchers: readonly Matcher[], entry: Entry): boolean {
 export interface Search {
   root: string;
   excludes: Excludes;
+  /** What .gitignore lists is searched too. */
+  takesIgnored?: boolean;
   /** Whether a file of this name is wanted. */
   wants?: (name: string) => boolean;
 }
@@ -62,7 +64,7 @@ const isYaml = (name: string): boolean =>
 /** The files below a folder, each once and in order, but for those that git ignores. */
 export function searchFolder(
   start: string,
-  { root, excludes, wants = isYaml }: Search,
+  { root, excludes, takesIgnored, wants = isYaml }: Search,
 ): { files: string[]; gaps: GapError[] } {
   const files = new Set<string>();
   const folders = new Set<string>();
@@ -99,10 +101,10 @@ export function searchFolder(
     }
   };
 
-  const [own = [], ...above] = foldersUp(start, root).map((folder) => gitignoreOf(root, folder));
+  const [own = [], ...above] = (takesIgnored ? [] : foldersUp(start, root)).map((folder) => gitignoreOf(root, folder));
   // A folder that is named is searched even if git ignores all that it holds.
   const probe = { path: join(start, '-.yaml'), isFolder: false };
-  if (start !== root && isIgnored([...own, ...above.flat()], probe)) visit(start, [], false);
+  if (takesIgnored || (start !== root && isIgnored([...own, ...above.flat()], probe))) visit(start, [], false);
   else visit(start, above.flat());
   return { files: [...files], gaps };
 }

@@ -2,7 +2,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { splitDocuments, type Chunk } from '../manifest/documents.js';
-import { EMPTY_FILE, InputError, KUSTOMIZATION_FILES, mayDeploy, readBytes } from '../manifest/files.js';
+import { EMPTY_FILE, KUSTOMIZATION_FILES, mayDeploy } from '../manifest/files.js';
 import { CRD_TYPE } from '../schema/crd.js';
 import { namesOf } from './catalogue.js';
 import { objectsIn, type Deployed } from './deployed.js';
@@ -10,6 +10,7 @@ import { GapError } from './gap.js';
 import { resourcesOf, withIncluded, type Kustomization } from './kustomize/kustomization.js';
 import type { Layout } from './layout.js';
 import { searchFolder, type Excludes } from './search.js';
+import { bytesOf } from './sources.js';
 
 const REFERRED_TO = /kind"?: *["']?(ConfigMap|Secret|\w+Repository|HelmChart|ArtifactGenerator)\b/;
 
@@ -26,15 +27,6 @@ export interface Selection {
   /** Finds objects as they are written. */
   written: (kind: string, name: string) => Deployed[];
   gaps: GapError[];
-}
-
-export function bytesOf(file: string): Buffer {
-  try {
-    return readBytes(file);
-  } catch (error) {
-    if (error instanceof InputError) return Buffer.alloc(0);
-    throw error;
-  }
 }
 
 /** One document of a file, so that a search parses no other. */

@@ -1,6 +1,6 @@
 import { nodesOf, pathOf } from '../templates/value-tree.js';
 import { splitDocuments } from '../manifest/documents.js';
-import { causeOf, readText } from '../manifest/files.js';
+import { causeOf, InputError, readBytes, readText } from '../manifest/files.js';
 import { arrayAt, isObject, stringAt, valueAt, type Json } from '../manifest/json.js';
 import { LimitError } from '../manifest/limits.js';
 import { lineOf, type SourceMap } from '../manifest/source-map.js';
@@ -41,6 +41,16 @@ export function textOfFile(file: string): string {
     return readText(file);
   } catch (error) {
     throw new GapError({ file }, causeOf(error));
+  }
+}
+
+/** For a search, where another stage reports what is unreadable. */
+export function bytesOf(file: string): Buffer {
+  try {
+    return readBytes(file);
+  } catch (error) {
+    if (error instanceof InputError) return Buffer.alloc(0);
+    throw error;
   }
 }
 

@@ -2,7 +2,7 @@
 import { basename } from 'node:path';
 import { causeOf, readBytes } from '../../manifest/files.js';
 import { arrayAt, isObject, stringAt, valueAt, type Json, type JsonObject } from '../../manifest/json.js';
-import { once } from '../../pipeline/once.js';
+import { memoise } from '../../manifest/memoise.js';
 import type { Installed } from '../charts/install.js';
 import type { Renderers } from '../deployed.js';
 import { asGap, excused, GapError } from '../gap.js';
@@ -41,7 +41,7 @@ export function openCopier(renderers: Renderers): Copier {
     originals.set(name, original);
     return `../${name}`;
   };
-  const copyFile = once((file: string) => {
+  const copyFile = memoise((file: string) => {
     try {
       return write(readBytes(file), { file });
     } catch (error) {
@@ -60,7 +60,7 @@ export function openCopier(renderers: Renderers): Copier {
         case 'fault':
           throw new GapError(target.gap.spot, `the kustomization does not build: ${target.gap.message}`);
         case 'file':
-          return (role === 'generated' ? `${target.key}=` : '') + (await copyFile(target.file));
+          return (role === 'generated' ? `${target.key}=` : '') + copyFile(target.file);
         case 'inline':
           return write(target.text, part.locate(path));
         case 'kustomization': {
@@ -108,7 +108,7 @@ export function openCopier(renderers: Renderers): Copier {
     return content;
   };
 
-  const copy = once(async (kustomization: Kustomization): Promise<Copy> => {
+  const copy = memoise(async (kustomization: Kustomization): Promise<Copy> => {
     if (kustomization.gap !== undefined) throw kustomization.gap;
     const keys = Object.keys(isObject(kustomization.value) ? kustomization.value : {});
     const unknown = keys.find((key) => !passedOn.has(foldCase(key)) && !HANDLED_HERE.includes(key));

@@ -1,10 +1,10 @@
 // Files as people keep them: with other YAML among them, and with what Flux has yet to fill in.
 import { readDocuments } from '../manifest/documents.js';
-import { MANIFEST_FILE } from '../manifest/files.js';
+import { causeOf, decode, InputError, MANIFEST_FILE, readStdin, readText, STDIN } from '../manifest/files.js';
 import { valueAt } from '../manifest/json.js';
 import type { Document, Manifest } from '../manifest/manifest.js';
 import { holdsPlaceholder } from '../manifest/placeholders.js';
-import { filledIn } from './standing.js';
+import { filledIn } from '../pipeline/standing.js';
 
 const TOOL_GROUP =
   /(^|\.)config\.k8s\.io$|^(skaffold|backstage\.io|kind\.x-k8s\.io|k3d\.io|kpt\.dev|eksctl\.io|(audit|kubeadm)\.k8s\.io)$/;
@@ -45,6 +45,24 @@ export function* fileDocuments(
       yield hasPlaceholders && document.place.template === undefined ? filledIn(document) : document;
     }
   }
+}
+
+/** The documents of standard input and of pipes. What cannot be read, such as a missing file, is a document too. */
+export async function readStreams(paths: readonly string[], onOther: () => void): Promise<Iterable<Document>> {
+  const stdin = paths.includes(STDIN) ? await readStdin() : undefined;
+  return (function* () {
+    for (const path of new Set(paths)) {
+      const file = path === STDIN ? 'stdin' : path;
+      try {
+        if (stdin === undefined || path !== STDIN) yield* fileDocuments(file, readText(path), { onOther });
+        // In `helm template . | fieldgate check -` a failed Helm leaves nothing, which must not pass.
+        else if (stdin.length === 0) throw new InputError('it is empty; did the command before the pipe fail?');
+        else yield* fileDocuments(file, decode(stdin), {});
+      } catch (error) {
+        yield { status: 'unreadable', reason: causeOf(error), place: { file } };
+      }
+    }
+  })();
 }
 
 // Many programs give their configuration an apiVersion and a kind.
