@@ -26,7 +26,13 @@ export function enter(root: string, folder: string, target: string, from: () => 
     return { path, isFolder: stats.isDirectory() };
   } catch (error) {
     if (error instanceof GapError) throw error;
-    throw refuse(target.includes('\0') ? 'not a path' : from().file === written ? causeOf(error) : `${target}: ${causeOf(error)}`);
+    throw refuse(
+      target.includes('\0')
+        ? 'not a path'
+        : from().file === written
+          ? causeOf(error)
+          : `${target}: ${causeOf(error)}`,
+    );
   }
 }
 

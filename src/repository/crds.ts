@@ -36,10 +36,14 @@ export function crdCatalogue(
   );
   const inCharts = crdIndex(() => [
     ...new Set(
-      holders.flatMap(({ installed }) => installed.flatMap(({ chart, output }) => [output, ...crdTextsOf(chart)])),
+      holders.flatMap(({ installed }) =>
+        installed.flatMap(({ chart, output }) => [output, ...crdTextsOf(chart)]),
+      ),
     ),
   ]);
-  const inChart = memoise((chart: LoadedChart | undefined) => crdIndex(() => (chart ? crdTextsOf(chart) : [])));
+  const inChart = memoise((chart: LoadedChart | undefined) =>
+    crdIndex(() => (chart ? crdTextsOf(chart) : [])),
+  );
   const inFiles = holders.map((holder) => holder.inFiles);
   return {
     forFiles: firstOf(inBuilds, inCharts, ...inFiles, ...given),

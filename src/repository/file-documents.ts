@@ -48,7 +48,10 @@ export function* fileDocuments(
 }
 
 /** The documents of standard input and of pipes. What cannot be read, such as a missing file, is a document too. */
-export async function readStreams(paths: readonly string[], onOther: () => void): Promise<Iterable<Document>> {
+export async function readStreams(
+  paths: readonly string[],
+  onOther: () => void,
+): Promise<Iterable<Document>> {
   const stdin = paths.includes(STDIN) ? await readStdin() : undefined;
   return (function* () {
     for (const path of new Set(paths)) {
@@ -56,7 +59,8 @@ export async function readStreams(paths: readonly string[], onOther: () => void)
       try {
         if (stdin === undefined || path !== STDIN) yield* fileDocuments(file, readText(path), { onOther });
         // In `helm template . | fieldgate check -` a failed Helm leaves nothing, which must not pass.
-        else if (stdin.length === 0) throw new InputError('it is empty; did the command before the pipe fail?');
+        else if (stdin.length === 0)
+          throw new InputError('it is empty; did the command before the pipe fail?');
         else yield* fileDocuments(file, decode(stdin), {});
       } catch (error) {
         yield { status: 'unreadable', reason: causeOf(error), place: { file } };

@@ -88,7 +88,8 @@ export async function readInput(paths: readonly string[], options: InputOptions)
     }),
   );
 
-  const isEmptyFile = (path: string): boolean => statsOf(path)?.isFile() === true && statsOf(path)?.size === 0;
+  const isEmptyFile = (path: string): boolean =>
+    statsOf(path)?.isFile() === true && statsOf(path)?.size === 0;
   const empty = paths.every(isEmptyFile) ? paths.map((file) => new GapError({ file }, EMPTY_FILE)) : [];
   return {
     sets: [files, ...rendered],

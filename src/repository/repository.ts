@@ -53,7 +53,9 @@ export async function readRepository(
   const { workspace, excludes } = options;
   const layout = openLayout(root, excludes);
   const selection = select(paths, layout, excludes);
-  const inFiles = crdsInFiles(() => [...selection.files].filter((file) => layout.chartOf(file) === undefined));
+  const inFiles = crdsInFiles(() =>
+    [...selection.files].filter((file) => layout.chartOf(file) === undefined),
+  );
   const findCrd = firstOf(inFiles, ...options.givenCrds);
   const helm = openHelm(workspace, async (type) => {
     try {

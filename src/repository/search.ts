@@ -101,10 +101,13 @@ export function searchFolder(
     }
   };
 
-  const [own = [], ...above] = (takesIgnored ? [] : foldersUp(start, root)).map((folder) => gitignoreOf(root, folder));
+  const [own = [], ...above] = (takesIgnored ? [] : foldersUp(start, root)).map((folder) =>
+    gitignoreOf(root, folder),
+  );
   // A folder that is named is searched even if git ignores all that it holds.
   const probe = { path: join(start, '-.yaml'), isFolder: false };
-  if (takesIgnored || (start !== root && isIgnored([...own, ...above.flat()], probe))) visit(start, [], false);
+  if (takesIgnored || (start !== root && isIgnored([...own, ...above.flat()], probe)))
+    visit(start, [], false);
   else visit(start, above.flat());
   return { files: [...files], gaps };
 }

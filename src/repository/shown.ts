@@ -41,7 +41,11 @@ export function shownVerdicts(verdicts: readonly Verdict[], set: RenderedSet, sh
     const findings = verdict.findings.map((finding): Finding => {
       const own = finding.written();
       const place = own?.file === undefined ? (locate?.(finding.path) ?? { file, line }) : own;
-      const written = { ...own, file: place.file === undefined ? undefined : show(place.file), line: place.line };
+      const written = {
+        ...own,
+        file: place.file === undefined ? undefined : show(place.file),
+        line: place.line,
+      };
       return { ...finding, written: () => written };
     });
     return { ...verdict, subject, findings, rest: verdict.rest && { ...verdict.rest, subject } };

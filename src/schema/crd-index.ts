@@ -1,8 +1,12 @@
 import { readDocuments, splitDocuments } from '../manifest/documents.js';
 import { groupKindOf, type Document, type TypeName } from '../manifest/manifest.js';
+import { memoise } from '../manifest/memoise.js';
 import { crdSet } from './crd-set.js';
 import { BrokenCrdError, CRD_TYPE, isCrd } from './crd.js';
 import type { KindDefinition } from './kind.js';
+
+const PLAIN_GROUP = /\n {2,4}group: ["']?[a-z0-9.-]+["']?\n/;
+const PLAIN_KIND = /\n( {2,4})names:\n(\1 .*\n)*?\1 +kind: ["']?\w+["']?\n/;
 
 /** May throw a BrokenCrdError. */
 export type FindCrd = (type: TypeName) => KindDefinition | undefined;
@@ -14,19 +18,20 @@ export function firstOf(...finders: readonly FindCrd[]): FindCrd {
 }
 
 /**
- * Finds CRDs in texts, of which the first counts. CRDs are most of what there is to parse and few are needed,
- * so only a document that names the group and the kind is parsed, and nothing is read before a kind is asked for.
+ * Finds CRDs in texts, of which the first counts. CRDs are most of what there is to parse and few are needed, so
+ * nothing is read before a kind is asked for, and no document is parsed that plainly defines another kind.
  */
 export function crdIndex(read: () => readonly (Buffer | string)[]): FindCrd {
   let texts: readonly (Buffer | string)[] | undefined;
-  const ofGroup = memo((group: string) => (texts ??= read()).filter((text) => text.includes(group)));
-  const partsOf = memo((text: Buffer | string) =>
+  let obscure: FindCrd | undefined;
+  const all = (): readonly (Buffer | string)[] => (texts ??= read());
+  const ofGroup = memoise((group: string) => all().filter((text) => text.includes(group)));
+  const partsOf = memoise((text: Buffer | string) =>
     text.includes(CRD_TYPE.kind) ? crdTexts(text.toString()) : [],
   );
-  const parse = memo((part: string) => findAmong([...readDocuments(part)]));
-  const answers = new Map<string, KindDefinition | undefined>();
+  const parse = memoise((part: string) => findAmong([...readDocuments(part)]));
 
-  const search: FindCrd = (type) => {
+  return memoise((type) => {
     if (!/^[\w-]+$/.test(type.kind) || !type.group.includes('.')) return undefined;
     const names = new RegExp(`kind["']?:\\s*["']?${type.kind}\\b`);
     for (const text of ofGroup(type.group)) {
@@ -36,13 +41,16 @@ export function crdIndex(read: () => readonly (Buffer | string)[]): FindCrd {
         if (found !== undefined) return found;
       }
     }
-    return undefined;
-  };
-  return (type) => {
-    const key = groupKindOf(type);
-    if (!answers.has(key)) answers.set(key, search(type));
-    return answers.get(key);
-  };
+    // An anchor, a tag or an escape hides a name from the search above.
+    obscure ??= findAmong(
+      all()
+        .flatMap(partsOf)
+        .filter((part) => !PLAIN_GROUP.test(part) || !PLAIN_KIND.test(part))
+        .toReversed()
+        .flatMap((part) => [...readDocuments(part)].filter(({ status }) => status === 'manifest')),
+    );
+    return obscure(type);
+  }, groupKindOf);
 }
 
 /** Among documents that are parsed already. */
@@ -77,12 +85,4 @@ export function crdTexts(text: string): string[] {
     })
     .filter((part) => part.includes(CRD_TYPE.kind))
     .reverse();
-}
-
-function memo<Question, Answer>(ask: (question: Question) => Answer): (question: Question) => Answer {
-  const answers = new Map<Question, Answer>();
-  return (question) => {
-    if (!answers.has(question)) answers.set(question, ask(question));
-    return answers.get(question) as Answer;
-  };
 }

@@ -143,7 +143,7 @@ t.test(
     const failing = 'unchecked: the kustomization does not build:';
     t.strictSame(await check(), [
       2,
-      `a/kustomization.yaml:3: ${failing} no such file or directory`,
+      `a/kustomization.yaml:3: ${failing} none.yaml: no such file or directory`,
       'b/service.yaml:2: unchecked: not valid YAML: bad indentation, or a value that needs quotes',
       `c/kustomization.yaml: ${failing} a patch has no target`,
       'd/kustomization.yaml:3: unchecked: a kustomization has no such field',

@@ -32,3 +32,12 @@ t.test('a broken CRD matters only to its own kind', async (t) => {
   t.strictSame(versionsOf(texts, 'Gadget'), ['v1']);
   t.throws(() => versionsOf(texts, 'Widget'), /its CRD is broken: not valid YAML/);
 });
+
+t.test('a CRD is found however YAML spells its names', async (t) => {
+  const plain = dump(crd({ v1: {} }));
+  for (const kind of ['kind: &name Widget', 'kind: !!str Widget', 'kind : Widget', 'kind: "\\x57idget"'])
+    t.strictSame(versionsOf([plain.replace('kind: Widget', kind)], 'Widget'), ['v1'], kind);
+  t.strictSame(versionsOf([plain.replaceAll(/: (.*)example\.com/g, ': "$1example\\x2ecom"')], 'Widget'), [
+    'v1',
+  ]);
+});
