@@ -32,7 +32,10 @@ export interface KindDefinition {
   source: KindSource;
   /** The resource's name. Empty where a CRD or an aggregated API does not give it. */
   plural: string;
-  namespaced: boolean;
+  /** Unknown for a kind from a catalogue of JSON Schemas. */
+  namespaced: boolean | undefined;
+  /** Set for a kind from such a catalogue, whose CRD may be of another release than the cluster's. */
+  isCatalogued?: boolean;
   /** Of a CRD that a cluster has stored. At 1 its schemas have never changed. */
   generation?: number;
   server?: Server;
