@@ -1,11 +1,54 @@
+import { appendFileSync } from 'node:fs';
 import { relative } from 'node:path';
+import type { Configuration } from '../configuration/policy.js';
+import { causeOf } from '../manifest/files.js';
+import { cureOf } from '../report/cure.js';
+import { formatExemptions } from '../report/exemptions.js';
 import { formatGithub } from '../report/github.js';
 import { formatJson } from '../report/json.js';
 import { formatJunit } from '../report/junit.js';
 import { isIncomplete, type Results } from '../report/results.js';
 import { formatSarif } from '../report/sarif.js';
+import { formatStepSummary } from '../report/step-summary.js';
 import { formatText } from '../report/text.js';
+import type { Sources } from './load-schemas.js';
 import { VERSION, type Output } from './shared-flags.js';
+
+interface CheckOutput {
+  output: Output | 'github' | 'exemptions';
+  allowNetwork?: boolean;
+}
+
+/** Prints the results of `check`, and gives its exit status. */
+export function printCheck(
+  results: Results,
+  { output, allowNetwork = false }: CheckOutput,
+  configuration: Configuration,
+  { cluster, catalogued }: Sources,
+): number {
+  if (output === 'exemptions') {
+    process.stdout.write(formatExemptions(results, configuration, new Date(), 'check'));
+    printGaps(results);
+  } else {
+    printResults(results, output);
+  }
+  const cure = cureOf(results, {
+    network: allowNetwork,
+    customSchemas: (cluster ?? catalogued) !== undefined,
+  });
+  if (output === 'github') writeStepSummary(formatStepSummary(results, cure));
+  if (cure !== undefined) process.stderr.write(`${cure}\n`);
+  return exitStatusOf(results);
+}
+
+function writeStepSummary(markdown: string): void {
+  const file = process.env.GITHUB_STEP_SUMMARY;
+  try {
+    if (file) appendFileSync(file, markdown);
+  } catch (error) {
+    process.stderr.write(`fieldgate: the step's summary was not written: ${causeOf(error)}\n`);
+  }
+}
 
 export function printResults(results: Results, output: Output | 'github'): void {
   const colour = process.stdout.isTTY && !process.env.NO_COLOR;

@@ -8,15 +8,22 @@ import type { Results } from './results.js';
  * Chart values, which are also a configuration file, that excuse exactly the report's errors.
  * Helm replaces a list whole, so the configuration in force is carried over.
  */
-export function formatExemptions({ entries }: Results, current: Configuration, today: Date): string {
-  const reason = `found by fieldgate scan on ${today.toISOString().slice(0, 10)}`;
+export function formatExemptions(
+  { entries }: Results,
+  current: Configuration,
+  today: Date,
+  command: 'scan' | 'check' = 'scan',
+): string {
+  const reason = `found by fieldgate ${command} on ${today.toISOString().slice(0, 10)}`;
   const added = new Map<string, Exemption>();
-  for (const { subject, findings } of entries) {
-    for (const { rule, path } of findings.filter(({ level }) => level === 'error')) {
+  for (const { subject, findings, repeats = [] } of entries) {
+    for (const { rule, path } of [...findings, ...repeats].filter(({ level }) => level === 'error')) {
       const exemption = {
         rule,
         namespace: exact(subject.namespace),
         release: exact(subject.release),
+        // A finding in values is of no object, and many charts may be rendered under one release name.
+        chart: subject.kind === undefined ? exact(subject.chart) : undefined,
         kind: exact(subject.kind),
         name: exact(subject.name),
         // A key may be empty, and a pattern may not.

@@ -1,7 +1,11 @@
-import type { Subject } from '../pipeline/verdict.js';
+import type { Cause, Subject } from '../pipeline/verdict.js';
 import type { RuleId } from '../rules/rule.js';
+import { describeFault } from './faults.js';
 import { count, joined, pointOf, type ShownFinding } from './phrases.js';
-import { isIncomplete, locationOf, titleOf, type Results } from './results.js';
+import { isIncomplete, locationOf, titleOf, type Result, type Results } from './results.js';
+
+const UNREAD_DEFAULT = describeFault({ type: 'unused', isDefault: true });
+const MAX_DEFAULTS_NAMED = 3;
 
 /** One thing that a report says: a finding, something unchecked, or a note of a rule that was not run. */
 export interface Remark {
@@ -10,6 +14,7 @@ export interface Remark {
   subject: Subject;
   finding?: ShownFinding;
   rule?: RuleId;
+  cause?: Cause;
   file?: string;
   line?: number;
   location: string;
@@ -24,62 +29,76 @@ export function placeOf(subject: Subject, finding: ShownFinding): Subject {
   return { ...subject, file, line: file === undefined ? undefined : finding.line };
 }
 
-/** With `sumsUp`, what is said of a whole kind is said of its first object, with the number of the others. */
+/**
+ * With `sumsUp`, what is said of a whole kind is said of its first object, with the number of the others,
+ * and the unread defaults of a chart are one remark.
+ */
 export function remarksOf(results: Results, sumsUp: boolean): Remark[] {
-  const drafts: { remark: Omit<Remark, 'text'>; others: number }[] = [];
-  const byKind = new Map<string, (typeof drafts)[number]>();
-  const add = (
-    subject: Subject,
-    remark: Pick<Remark, 'label' | 'fails' | 'finding' | 'rule'>,
-    point: string,
-    isOfKind = false,
-  ): void => {
-    const key = sumsUp && isOfKind ? JSON.stringify([subject.apiVersion, subject.kind, point]) : undefined;
-    const first = key === undefined ? undefined : byKind.get(key);
-    if (first !== undefined) {
-      first.others++;
-      return;
-    }
-    const { file, line } = subject;
-    const draft = {
-      remark: {
-        ...remark,
-        subject,
-        file,
-        line: file === undefined ? undefined : line,
-        location: locationOf(subject, line),
-        point,
-      },
-      others: 0,
-    };
-    drafts.push(draft);
-    if (key !== undefined) byKind.set(key, draft);
-  };
-
-  for (const result of results.entries) {
-    const { subject, findings, unchecked, passedOver = [] } = result;
-    if (unchecked !== undefined)
-      add(
-        subject,
-        { label: 'unchecked', fails: isIncomplete(result, results) },
-        unchecked.reason,
-        unchecked.cause === 'no-schema',
-      );
-    for (const finding of findings) {
-      const { level, rule } = finding;
-      add(
-        placeOf(subject, finding),
-        { label: level, fails: level === 'error', finding, rule },
-        pointOf(finding),
-      );
-    }
-    for (const { path, reason } of passedOver)
-      add(subject, { label: 'note', fails: false }, joined(': ', path, reason), true);
+  const groups = new Map<unknown, [Remark, ...Remark[]]>();
+  for (const remark of results.entries.flatMap((result) => remarksOn(result, results))) {
+    const key = (sumsUp ? groupOf(remark) : undefined) ?? remark;
+    if (!groups.get(key)?.push(remark)) groups.set(key, [remark]);
   }
-  return drafts.map(({ remark, others }) => ({
-    ...remark,
-    text: joined(': ', titleOf(remark.subject) + (others > 0 ? ` and ${others} more` : ''), remark.point),
-  }));
+  return [...groups.values()].map(sumUp);
+}
+
+function remarksOn(result: Result, results: Results): Remark[] {
+  const { subject, findings, unchecked, passedOver = [] } = result;
+  const fails = isIncomplete(result, results);
+  return [
+    ...(unchecked
+      ? [remarkAt(subject, { label: 'unchecked', fails, cause: unchecked.cause, point: unchecked.reason })]
+      : []),
+    ...findings.map((finding) => {
+      const { level: label, rule } = finding;
+      const point = pointOf(finding);
+      return remarkAt(placeOf(subject, finding), { label, fails: label === 'error', finding, rule, point });
+    }),
+    ...passedOver.map(({ path, reason }) =>
+      remarkAt(subject, { label: 'note', fails: false, point: joined(': ', path, reason) }),
+    ),
+  ];
+}
+
+function remarkAt(
+  subject: Subject,
+  said: Pick<Remark, 'label' | 'fails' | 'finding' | 'rule' | 'cause' | 'point'>,
+): Remark {
+  const { file, line } = subject;
+  return {
+    ...said,
+    subject,
+    file,
+    line: file === undefined ? undefined : line,
+    location: locationOf(subject, line),
+    text: joined(': ', titleOf(subject), said.point),
+  };
+}
+
+/** Remarks with the same key share a line. */
+function groupOf({ label, subject, finding, cause, point }: Remark): string | undefined {
+  const { apiVersion, kind, chart, file } = subject;
+  if (finding?.message === UNREAD_DEFAULT) return JSON.stringify([chart, file]);
+  const isOfKind =
+    label === 'note' || cause === 'no-schema' || (cause === 'unavailable' && kind !== undefined);
+  return isOfKind ? JSON.stringify([apiVersion, kind, point]) : undefined;
+}
+
+function sumUp(group: [Remark, ...Remark[]]): Remark {
+  const [first] = group;
+  if (group.length === 1) return first;
+  if (first.finding === undefined)
+    return { ...first, text: `${titleOf(first.subject)} and ${group.length - 1} more: ${first.point}` };
+  // One with a hint is likely a typo, and the others are likely left over.
+  const named = group
+    .flatMap(({ finding }) => finding ?? [])
+    .sort((one, other) => Number(one.hint === undefined) - Number(other.hint === undefined))
+    .slice(0, MAX_DEFAULTS_NAMED)
+    .map(({ path, hint }) => joined(' ', path, hint && `(${hint})`));
+  const more = group.length - named.length;
+  const rest = more > 0 ? ` and ${more} more, which --output json lists` : '';
+  const point = `no template reads ${group.length} defaults: ${named.join(', ')}${rest}`;
+  return remarkAt(first.subject, { ...first, point });
 }
 
 export function totalsOf({ summary }: Results): string {

@@ -1,10 +1,13 @@
 import { formatPath } from '../manifest/path.js';
 import { exemptOf, findingsOf, restOf, type Gap, type Subject, type Verdict } from '../pipeline/verdict.js';
 import { joined, nameOf, showFinding, type ShownFinding } from './phrases.js';
+import { isRepeatedGap, splitRepeats, type ReaderGap, type Told } from './repeats.js';
 
 export interface Result {
   subject: Subject;
   findings: ShownFinding[];
+  /** Findings that an earlier object has told already. Each still needs its own exemption. */
+  repeats?: ShownFinding[];
   /** What is excused is kept outside the repository, and does not fail the run. */
   unchecked?: Gap & { isExcused?: boolean };
   passedOver?: { path: string; reason: string }[];
@@ -27,11 +30,12 @@ export interface Results {
   summary: Summary;
   /** A kind with no schema does not fail the run. */
   ignoreMissingSchemas: boolean;
+  told: Told;
 }
 
 export function emptyResults(ignoreMissingSchemas = false): Results {
   const summary = { checked: 0, errors: 0, warnings: 0, exempt: 0, unchecked: 0, skipped: 0 };
-  return { entries: [], summary, ignoreMissingSchemas };
+  return { entries: [], summary, ignoreMissingSchemas, told: new Map() };
 }
 
 export function addVerdicts(results: Results, verdicts: Iterable<Verdict>): void {
@@ -43,15 +47,27 @@ export function addVerdicts(results: Results, verdicts: Iterable<Verdict>): void
       entries.push({ subject, findings: [], unchecked: { cause: verdict.cause, reason: verdict.reason } });
       continue;
     }
-    const findings = findingsOf(verdict).map(showFinding);
+    const { fresh: findings, repeats } = splitRepeats(
+      results.told,
+      subject,
+      findingsOf(verdict).map(showFinding),
+    );
     if (subject.kind !== undefined) summary.checked++;
     summary.exempt += exemptOf(verdict).length;
     for (const { level } of findings) summary[`${level}s`]++;
     const passedOver = verdict.passedOver?.map(({ path, reason }) => ({ path: formatPath(path), reason }));
-    entries.push({ subject, findings, passedOver });
+    entries.push({ subject, findings, repeats, passedOver });
     const rest = restOf(verdict);
     if (rest !== undefined) addVerdicts(results, [rest]);
   }
+}
+
+/** For what a reader could not render. Add those that fail the run first. */
+export function addGap(results: Results, subject: Subject, gap: ReaderGap): void {
+  if (isRepeatedGap(results.told, subject, gap)) return;
+  const { cause, reason, isExcused } = gap;
+  results.entries.push({ subject, findings: [], unchecked: { cause, reason, isExcused } });
+  results.summary.unchecked++;
 }
 
 export function addResults(whole: Results, part: Results): void {
