@@ -2,7 +2,7 @@
 // Helm itself says whether a warning is wrong, and whether a typo that was missed has any effect.
 import { toPolicy } from '../src/configuration/policy.js';
 import type { Chart, Release } from '../src/helm/release.js';
-import { overlay } from '../src/templates/value-tree.js';
+import { mergeValues } from '../src/templates/value-tree.js';
 import { valueAt, type Json, type JsonObject } from '../src/manifest/json.js';
 import { formatPath, type Path } from '../src/manifest/path.js';
 import { checkSet } from '../src/pipeline/pipeline.js';
@@ -33,7 +33,7 @@ const STRAY = 'formerSetting';
 const VIEWS: Record<string, (release: Release, onDisk: Chart) => Release> = {
   record: (release) => release,
   'record after --reuse-values': (release) => {
-    const values = overlay(release.chart?.values, release.config ?? {}) as JsonObject;
+    const values = mergeValues(release.chart?.values, release.config ?? {});
     return { ...release, info: { status: 'pending-upgrade' }, chart: { ...release.chart, values } };
   },
   'chart on disk': (release, chart) => ({ ...release, chart }),

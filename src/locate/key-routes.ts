@@ -2,7 +2,7 @@
 import { stringAt, valueAt, type Json } from '../manifest/json.js';
 import type { Manifest } from '../manifest/manifest.js';
 import { keysOf, type Path } from '../manifest/path.js';
-import { ANY_KEY } from '../templates/meaning.js';
+import { ANY_KEY } from '../templates/operand.js';
 import { ITEM, readKey, type Blank, type TemplateKey } from '../templates/template-keys.js';
 import type { Flow } from '../templates/value-flow.js';
 

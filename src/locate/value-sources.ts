@@ -1,40 +1,63 @@
 // Finds the value that a part of a manifest was printed from.
 import { isDeepStrictEqual } from 'node:util';
 import { isObject, valueAt, type Json, type JsonObject } from '../manifest/json.js';
+import { memoise } from '../manifest/memoise.js';
 import type { Path } from '../manifest/path.js';
 import { garbleIn } from '../templates/garble.js';
-import { ANY_KEY, is, type Meanings, type Usage } from '../templates/meaning.js';
+import { ANY_KEY, is, type Operands, type Usage } from '../templates/operand.js';
 import type { Flow } from '../templates/value-flow.js';
-import { childrenOf, nodesOf, overlay, pathOf, type ValueNode } from '../templates/value-tree.js';
+import {
+  childrenOf,
+  groupNodes,
+  mergeValues,
+  nodesOf,
+  pathOf,
+  type ValueNode,
+} from '../templates/value-tree.js';
+import { shortlist } from './shortlist.js';
 
 export interface ValueSource {
   path: Path;
   /** The user gave it, and not the chart's defaults. */
   isGiven: boolean;
-  /** How many of the maps and lists around it came with it unchanged. */
+  /** How alike the maps and lists around it are to those around the field: up to 1 for each level. */
   agreement: number;
 }
 
 export interface ValueSources {
   /** Among the values that a template printed at the first `depth` steps of the path. */
-  printedBy: (meanings: Meanings, object: JsonObject, path: Path, depth: number) => ValueSource[];
+  printedBy: (operands: Operands, object: JsonObject, path: Path, depth: number) => ValueSource[];
   /** Among all that the user gave in a section, for when the template is not at hand. */
   givenIn: (section: Path, object: JsonObject, path: Path, isKey: boolean) => ValueSource[];
 }
 
 export function valueSources(flow: Flow, config: JsonObject, defaults: Json): ValueSources {
-  const top: ValueNode = { value: overlay(defaults, config) };
-  const childAt = (parent: ValueNode, step: string | number): ValueNode[] => {
-    const value = valueAt(parent.value, step);
-    return value === undefined ? [] : [{ value, step, parent }];
-  };
-  const descend = (nodes: ValueNode[], step: string | number): ValueNode[] => {
-    // A template may put other items before those of a list, so an index says little.
-    const isAny = step === ANY_KEY || typeof step === 'number';
-    const next = nodes.flatMap((node) => (isAny ? childrenOf(node) : childAt(node, step)));
-    flow.spend(next.length + 1);
-    return typeof step === 'number' ? next.filter((node) => typeof node.step === 'number') : next;
-  };
+  const top: ValueNode = { value: mergeValues(defaults, config) };
+  const childrenIn = memoise(childrenOf);
+  const childrenByKey = memoise((node: ValueNode) => groupNodes(childrenIn(node), ({ step }) => [step]));
+  const likelyChildren = shortlist(({ value }) => value);
+  const likelyNamesakes = shortlist(({ parent }) => parent?.value);
+
+  /** The values at these steps below the nodes that may be the source of the field at `path`. */
+  const descend = (start: ValueNode[], steps: Path, object: JsonObject, path: Path): ValueNode[] =>
+    steps.reduce((nodes, step) => {
+      // A template may put other items before those of a list, so an index says little.
+      const isAny = step === ANY_KEY || typeof step === 'number';
+      const next = nodes.flatMap((node) =>
+        isAny ? likelyChildren(childrenIn(node), object, path) : (childrenByKey(node).get(step) ?? []),
+      );
+      flow.spend(next.length + 1);
+      return typeof step === 'number' ? next.filter((node) => typeof node.step === 'number') : next;
+    }, start);
+
+  /** The share of one map's entries that another has too. */
+  const shareOf = memoise((ours: JsonObject) =>
+    memoise((theirs: JsonObject) => {
+      const keys = Object.keys(ours);
+      flow.spend(keys.length);
+      return keys.filter((key) => isShallowEqual(ours[key], valueAt(theirs, key))).length / keys.length;
+    }),
+  );
 
   const sourceOf = (node: ValueNode, object: JsonObject, path: Path): ValueSource => {
     let agreement = 0;
@@ -46,42 +69,36 @@ export function valueSources(flow: Flow, config: JsonObject, defaults: Json): Va
         continue;
       }
       if (at.step !== path[end - 1]) break;
-      const keys = Object.keys(ours);
-      flow.spend(keys.length);
-      agreement += keys.filter((key) => isShallowEqual(ours[key], valueAt(theirs, key))).length / keys.length;
+      agreement += shareOf(ours)(theirs);
     }
     const own = pathOf(node);
     return { path: own, isGiven: valueAt(config, ...own) !== undefined, agreement };
   };
 
-  const usagesIn = (meanings: Meanings): Usage[] =>
+  const usagesIn = (operands: Operands): Usage[] =>
     [
-      ...flow.reach(meanings, (meaning) => {
-        if (is('usage')(meaning)) return meaning.merged;
-        return is('context')(meaning) ? [] : flow.partsOf(meaning);
+      ...flow.reach(operands, (operand) => {
+        if (is('usage')(operand)) return operand.merged;
+        return is('context')(operand) ? [] : flow.partsOf(operand);
       }),
     ].filter(is('usage'));
 
   let given: Map<Json | undefined, ValueNode[]> | undefined;
-  const indexGiven = (): NonNullable<typeof given> => {
-    const index: NonNullable<typeof given> = new Map();
-    for (const node of nodesOf(config)) {
-      for (const mark of new Set([node.step, typeof node.value === 'object' ? undefined : node.value])) {
-        if (!index.has(mark)) index.set(mark, []);
-        index.get(mark)?.push(node);
-      }
-    }
-    return index;
+  const givenWith = (keyOrValue: Json | undefined): ValueNode[] => {
+    given ??= groupNodes(nodesOf(config), ({ step, value }) =>
+      typeof value === 'object' ? [step] : [step, value],
+    );
+    return given.get(keyOrValue) ?? [];
   };
 
   return {
-    printedBy(meanings, object, path, depth) {
+    printedBy(operands, object, path, depth) {
       const actual = valueAt(object, ...path);
       const rest = path.slice(depth);
       const key = path.findLast((step) => typeof step === 'string') ?? '';
-      return usagesIn(meanings).flatMap((usage) => {
-        const printed = usage.path.reduce(descend, [top]);
-        const copied = rest.reduce(descend, printed).filter(({ value }) => printsAs(value, actual));
+      return usagesIn(operands).flatMap((usage) => {
+        const printed = descend([top], usage.path, object, path);
+        const copied = descend(printed, rest, object, path).filter(({ value }) => printsAs(value, actual));
         // Some charts take a block of YAML as a string.
         const blocks = printed.filter(({ value }) => {
           if (rest.length === 0 || typeof value !== 'string') return false;
@@ -94,7 +111,7 @@ export function valueSources(flow: Flow, config: JsonObject, defaults: Json): Va
     givenIn(section, object, path, isKey) {
       const actual = valueAt(object, ...path);
       const find = (mark: Json | undefined): ValueSource[] => {
-        const nodes = (given ??= indexGiven()).get(mark) ?? [];
+        const nodes = likelyNamesakes(givenWith(mark), object, path);
         flow.spend(nodes.length);
         return nodes
           .filter(({ value, step }) => printsAs(value, actual) && (step === mark || value === mark))

@@ -2,13 +2,14 @@
 import { valueAt, type JsonObject } from '../manifest/json.js';
 import { LimitError } from '../manifest/limits.js';
 import type { Manifest, Written } from '../manifest/manifest.js';
+import { memoise } from '../manifest/memoise.js';
 import type { Path } from '../manifest/path.js';
 import { chartsOf, type ChartNode } from '../helm/chart-tree.js';
 import { gives, keysIn, routesTo, type Routes } from './key-routes.js';
-import { is, type Output } from '../templates/meaning.js';
+import { is, type Output } from '../templates/operand.js';
 import { textOf, type Release } from '../helm/release.js';
 import { templateKeys, type Blank } from '../templates/template-keys.js';
-import type { Source } from '../templates/template-syntax.js';
+import type { TemplateLine } from '../templates/template-syntax.js';
 import { traceValues } from '../templates/trace-values.js';
 import { Flow } from '../templates/value-flow.js';
 import { bestOf, valueSources, type ValueSource, type ValueSources } from './value-sources.js';
@@ -17,8 +18,8 @@ import { defaultsOf, hasTooManyValues, nodesOf } from '../templates/value-tree.j
 /** With `isKey` the fault is in the key, so that it matters not where its value came from. */
 export type WhereWritten = (manifest: Manifest, path: Path, isKey?: boolean) => Written | undefined;
 
-interface Found {
-  source?: Source;
+interface FieldSource {
+  source?: TemplateLine;
   value?: ValueSource;
 }
 
@@ -39,7 +40,7 @@ export function whereWritten(release: Release): WhereWritten {
   };
 }
 
-function toWritten({ source, value }: Found, { place }: Manifest): Written | undefined {
+function toWritten({ source, value }: FieldSource, { place }: Manifest): Written | undefined {
   const written: Written = {};
   if (source !== undefined) written.templateLine = source.line;
   if (source !== undefined && source.template !== place.template) written.template = source.template;
@@ -47,21 +48,21 @@ function toWritten({ source, value }: Found, { place }: Manifest): Written | und
   return (source ?? value) && written;
 }
 
-function searcher(release: Release): (manifest: Manifest, path: Path, isKey: boolean) => Found {
+function searcher(release: Release): (manifest: Manifest, path: Path, isKey: boolean) => FieldSource {
   const charts = chartsOf(release);
   if (hasTooManyValues(release, charts)) return () => ({});
   const [config, defaults] = [release.config ?? {}, defaultsOf(charts)];
   const outputs = traceValues(charts, config, defaults)?.outputs;
   const flow = new Flow();
   const values = valueSources(flow, config, defaults);
-  const documentsOf = cached((template: string) => {
+  const documentsOf = memoise((template: string) => {
     const output = outputs?.get(template);
     return output === undefined ? [] : templateKeys(flow, template, output);
   });
-  const linesOf = cached((template: string) =>
+  const linesOf = memoise((template: string) =>
     keyLines(flow, outputs?.get(template) ?? asText(charts, template)),
   );
-  const keyCountsOf = cached(({ object }: Manifest) => {
+  const keyCountsOf = memoise(({ object }: Manifest) => {
     const counts = new Map<unknown, number>();
     for (const { step } of nodesOf(object)) counts.set(step, (counts.get(step) ?? 0) + 1);
     return counts;
@@ -92,9 +93,12 @@ function alongRoutes(
   object: JsonObject,
   path: Path,
   isKey: boolean,
-): Found | undefined {
-  const printedBy = ({ meanings, source }: Blank, depth: number): (ValueSource & { source: Source })[] =>
-    values.printedBy(meanings, object, path, depth).map((value) => ({ ...value, source }));
+): FieldSource | undefined {
+  const printedBy = (
+    { operands, source }: Blank,
+    depth: number,
+  ): (ValueSource & { source: TemplateLine })[] =>
+    values.printedBy(operands, object, path, depth).map((value) => ({ ...value, source }));
   const actual = valueAt(object, ...path);
   const fitting = lines.filter((line) => gives(line, actual) !== false);
 
@@ -122,19 +126,11 @@ function alongRoutes(
   };
 }
 
-function sourceOf({ source }: { source: Source }): Source {
+function sourceOf({ source }: { source: TemplateLine }): TemplateLine {
   return source;
 }
 
-function cached<K, V>(make: (key: K) => V): (key: K) => V {
-  const made = new Map<K, V>();
-  return (key) => {
-    if (!made.has(key)) made.set(key, make(key));
-    return made.get(key) as V;
-  };
-}
-
-function onlyOf(sources: readonly Source[]): Source | undefined {
+function onlyOf(sources: readonly TemplateLine[]): TemplateLine | undefined {
   const [first] = sources;
   return sources.every(({ template, line }) => template === first?.template && line === first.line)
     ? first
@@ -153,9 +149,9 @@ function asText(charts: readonly ChartNode[], template: string): Output {
 }
 
 /** The lines on which each key stands, in a template and in those that it includes, however they are put together. */
-function keyLines(flow: Flow, output: Output): Map<string, Source[]> {
-  const lines = new Map<string, Source[]>();
-  const reached = flow.reach([output], (meaning) => (is('context')(meaning) ? [] : flow.partsOf(meaning)));
+function keyLines(flow: Flow, output: Output): Map<string, TemplateLine[]> {
+  const lines = new Map<string, TemplateLine[]>();
+  const reached = flow.reach([output], (operand) => (is('context')(operand) ? [] : flow.partsOf(operand)));
   const pieces = new Set([...reached].filter(is('output')).flatMap((inner) => flow.piecesIn(inner)));
   for (const piece of pieces) {
     if (piece.keyword !== 'text') continue;

@@ -6,25 +6,25 @@ import {
   isContainer,
   union,
   type Collection,
-  type Meanings,
+  type Operands,
   type Output,
   type Piece,
-} from './meaning.js';
+} from './operand.js';
 import { derived, keysOf, test } from './template-functions.js';
 import type { Action, Pipeline, Statement, Term } from './template-syntax.js';
 import type { Flow } from './value-flow.js';
-import { assign, blockIn, eitherOf, lookUp, type Variables } from './variables.js';
+import { assign, blockIn, eitherOf, lookUp, type Scope } from './scope.js';
 
 const MAX_UNROLLED_ITEMS = 16;
 
 export interface Runtime {
   flow: Flow;
-  call: (name: string, args: Meanings[]) => Meanings;
+  call: (name: string, args: Operands[]) => Operands;
   /** How deep the blocks, parentheses and templates under way are nested. */
   depth: number;
 }
 
-export function runTemplate(runtime: Runtime, body: readonly Statement[], context: Meanings): Output {
+export function runTemplate(runtime: Runtime, body: readonly Statement[], context: Operands): Output {
   const variables = { own: new Map([['$', context]]) };
   return { type: 'output', pieces: runBlock(runtime, body, context, variables), indent: 0 };
 }
@@ -32,8 +32,8 @@ export function runTemplate(runtime: Runtime, body: readonly Statement[], contex
 function runBlock(
   runtime: Runtime,
   statements: readonly Statement[],
-  dot: Meanings,
-  variables: Variables,
+  dot: Operands,
+  variables: Scope,
 ): Piece[] {
   if (++runtime.depth > MAX_DEPTH) throw new LimitError();
   runtime.flow.spend(statements.length);
@@ -46,7 +46,7 @@ function runBlock(
     const { keyword, pipeline, body, otherwise } = statement;
     const result = evaluate(runtime, pipeline, dot, variables);
     if (keyword === 'print') {
-      if (pipeline.targets.length === 0) pieces.push({ keyword, meanings: result, source: statement });
+      if (pipeline.targets.length === 0) pieces.push({ keyword, operands: result, source: statement });
       bind(runtime, variables, pipeline, [result]);
       continue;
     }
@@ -68,9 +68,9 @@ function runBlock(
 
 function bind(
   { flow }: Runtime,
-  variables: Variables,
+  variables: Scope,
   { targets, declares }: Pipeline,
-  results: Meanings[],
+  results: Operands[],
 ): void {
   for (const [at, target] of targets.entries()) {
     const result = results.at(at - targets.length) ?? [];
@@ -83,16 +83,16 @@ function bind(
   }
 }
 
-function runRange(runtime: Runtime, { pipeline, body }: Action, over: Meanings, outer: Variables): Piece[] {
+function runRange(runtime: Runtime, { pipeline, body }: Action, over: Operands, outer: Scope): Piece[] {
   const { flow } = runtime;
-  const turn = (key: Meanings, item: Meanings, block: Variables): Piece[] => {
+  const turn = (key: Operands, item: Operands, block: Scope): Piece[] => {
     bind(runtime, block, pipeline, [key, item]);
     return runBlock(runtime, body, item, block);
   };
   const lists = over
     .filter(is('collection'))
     .filter(({ items }) => items && items.length <= MAX_UNROLLED_ITEMS);
-  const unroll = ({ items = [], entries }: Collection, variables: Variables): Piece[] => {
+  const unroll = ({ items = [], entries }: Collection, variables: Scope): Piece[] => {
     const keys = [...entries.keys()];
     return items.flatMap((item, at) => turn(keys.slice(at, at + 1), item, blockIn(variables, false)));
   };
@@ -106,28 +106,28 @@ function runRange(runtime: Runtime, { pipeline, body }: Action, over: Meanings, 
   }
 
   const [key, item] = [keysOf(flow, over), flow.select(over, ANY_KEY)];
-  const first = { ...blockIn(outer, true), gained: [] as Meanings[] };
+  const first = { ...blockIn(outer, true), gained: [] as Operands[] };
   const pieces = turn(key, item, first);
   if (!first.gained.flat().some(isContainer)) return pieces;
-  const second = { ...blockIn(outer, true), gained: [] as Meanings[] };
+  const second = { ...blockIn(outer, true), gained: [] as Operands[] };
   const later = turn(key, item, second);
   // A loop that still reaches new values goes down a path of any length.
   flow.use(union(second.gained).filter(is('usage')));
   return later;
 }
 
-function evaluate(runtime: Runtime, { commands }: Pipeline, dot: Meanings, variables: Variables): Meanings {
+function evaluate(runtime: Runtime, { commands }: Pipeline, dot: Operands, variables: Scope): Operands {
   if (++runtime.depth > MAX_DEPTH) throw new LimitError();
-  let piped: Meanings | undefined;
+  let piped: Operands | undefined;
   for (const [head, ...terms] of commands) {
     if (head === undefined) continue;
-    const args = terms.map((term) => meaningOf(runtime, term, dot, variables));
+    const args = terms.map((term) => operandOf(runtime, term, dot, variables));
     if (piped !== undefined) args.push(piped);
     runtime.flow.spend(args.reduce((sum, arg) => sum + arg.length + 1, 4));
-    if (args.length === 0) piped = meaningOf(runtime, head, dot, variables);
+    if (args.length === 0) piped = operandOf(runtime, head, dot, variables);
     else if (head.type === 'word') piped = runtime.call(head.name, args);
     else if (head.type !== 'text') {
-      const receiver = meaningOf(runtime, { ...head, fields: head.fields.slice(0, -1) }, dot, variables);
+      const receiver = operandOf(runtime, { ...head, fields: head.fields.slice(0, -1) }, dot, variables);
       piped = callMethod(runtime.flow, receiver, args);
     }
   }
@@ -136,26 +136,26 @@ function evaluate(runtime: Runtime, { commands }: Pipeline, dot: Meanings, varia
 }
 
 /** Such as `.Files.Get`, or `.Capabilities.APIVersions.Has`. */
-function callMethod(flow: Flow, receiver: Meanings, args: Meanings[]): Meanings {
+function callMethod(flow: Flow, receiver: Operands, args: Operands[]): Operands {
   const files = receiver.filter(is('files'));
   if (files.length === 0) return derived(flow, union([receiver, ...args]));
   const prefixes = flow.literalsOf(args[0] ?? [])?.map((pattern) => pattern.replace(/[*?[{].*/s, ''));
   return files.map((all) => ({ ...all, prefixes: prefixes ?? all.prefixes }));
 }
 
-function meaningOf(runtime: Runtime, term: Term, dot: Meanings, variables: Variables): Meanings {
+function operandOf(runtime: Runtime, term: Term, dot: Operands, variables: Scope): Operands {
   if (term.type === 'text') return [term.text];
   if (term.type === 'word') return /^\d+$/.test(term.name) ? [term.name] : runtime.call(term.name, []);
-  let meanings = dot;
+  let operands = dot;
   if (term.type === 'group') {
-    meanings = evaluate(runtime, term.pipeline, dot, variables);
-    bind(runtime, variables, term.pipeline, [meanings]);
+    operands = evaluate(runtime, term.pipeline, dot, variables);
+    bind(runtime, variables, term.pipeline, [operands]);
   } else if (term.variable !== '.') {
-    meanings = lookUp(variables, term.variable);
+    operands = lookUp(variables, term.variable);
   }
   for (const field of term.fields) {
     // `.Values.AsMap` is the same map. A verb is left of a template that `printf` completes.
-    if (field !== 'AsMap') meanings = runtime.flow.select(meanings, field.includes('%') ? ANY_KEY : field);
+    if (field !== 'AsMap') operands = runtime.flow.select(operands, field.includes('%') ? ANY_KEY : field);
   }
-  return meanings;
+  return operands;
 }

@@ -8,22 +8,22 @@ import {
   union,
   UNKNOWN,
   type Collection,
-  type Meaning,
-  type Meanings,
-} from './meaning.js';
+  type Operand,
+  type Operands,
+} from './operand.js';
 import type { Flow } from './value-flow.js';
 
-type Arguments = readonly Meanings[];
+type Arguments = readonly Operands[];
 
 const MAX_INDENT = 200;
 const VERB = /%[-+#.\d]*[a-zA-Z]/;
 
 /** Gives nothing for a function that it does not know, or arguments that it cannot follow. */
-function follow(flow: Flow, name: string, args: Arguments): Meanings | undefined {
+function follow(flow: Flow, name: string, args: Arguments): Operands | undefined {
   const [first = [], second = [], third = []] = args;
   const last = args.at(-1) ?? [];
-  const itemsOf = (lists: Meanings): Meanings => flow.select(lists, ANY_KEY);
-  const read = (from: Meanings, key: Meanings): Meanings => flow.selectComputed(from, key);
+  const itemsOf = (lists: Operands): Operands => flow.select(lists, ANY_KEY);
+  const read = (from: Operands, key: Operands): Operands => flow.selectComputed(from, key);
   switch (name) {
     case 'not':
     case 'empty':
@@ -54,7 +54,7 @@ function follow(flow: Flow, name: string, args: Arguments): Meanings | undefined
       return first;
     case 'omit':
     case 'deepCopy':
-      return [collectionOf([], first), ...first.filter((meaning) => typeof meaning === 'string')];
+      return [collectionOf([], first), ...first.filter((operand) => typeof operand === 'string')];
     case 'merge':
     case 'mergeOverwrite':
       flow.merge(first, union(args.slice(1)));
@@ -135,25 +135,25 @@ function follow(flow: Flow, name: string, args: Arguments): Meanings | undefined
   }
 }
 
-export function applyFunction(flow: Flow, name: string, args: Arguments): Meanings {
+export function applyFunction(flow: Flow, name: string, args: Arguments): Operands {
   const plain = name.startsWith('must') ? name.charAt(4).toLowerCase() + name.slice(5) : name;
   return follow(flow, plain, args) ?? derived(flow, union(args));
 }
 
-export function derived(flow: Flow, from: Meanings, fragments?: string[]): Meanings {
+export function derived(flow: Flow, from: Operands, fragments?: string[]): Operands {
   flow.use(from);
   return [{ type: 'derived', from, fragments }];
 }
 
 /** A test looks at a map without using its keys, but text is made of all that was printed into it. */
-export function test(flow: Flow, meanings: Meanings): void {
-  flow.use(meanings.filter(is('output')));
+export function test(flow: Flow, operands: Operands): void {
+  flow.use(operands.filter(is('output')));
 }
 
 /** The keys of maps, all of which count from then on. */
-export function keysOf(flow: Flow, maps: Meanings): Meanings {
+export function keysOf(flow: Flow, maps: Operands): Operands {
   return union(
-    [...flow.withMerged(maps)].map((map): Meanings => {
+    [...flow.withMerged(maps)].map((map): Operands => {
       if (!isContainer(map)) return [UNKNOWN];
       flow.spend(map.entries.size);
       if (map.type !== 'usage')
@@ -176,7 +176,7 @@ function dict(flow: Flow, args: Arguments): Collection {
   return made;
 }
 
-function listOf(items: Meanings): Collection {
+function listOf(items: Operands): Collection {
   return collectionOf([[ANY_KEY, items]]);
 }
 
@@ -185,7 +185,7 @@ function exactList(items: Arguments, prefix = ''): Collection {
 }
 
 /** `split` gives a map with the keys `_0`, `_1` and so on. */
-function split(flow: Flow, by: Meanings, texts: Meanings, prefix: string): Meanings | undefined {
+function split(flow: Flow, by: Operands, texts: Operands, prefix: string): Operands | undefined {
   const [separator, other] = flow.literalsOf(by) ?? [];
   if (!separator || other !== undefined) return undefined;
   return flow.literalsOf(texts)?.map((text) => {
@@ -198,26 +198,26 @@ function split(flow: Flow, by: Meanings, texts: Meanings, prefix: string): Meani
 }
 
 /** Text that holds nothing but printed maps gives those maps back. */
-function parsed(flow: Flow, text: Meaning): Meanings {
-  const isBare = (meaning: Meaning): boolean =>
-    is('output')(meaning) &&
-    flow.piecesIn(meaning).every((piece) => piece.keyword !== 'text' || !/\S/.test(piece.text));
-  const reached = flow.reach([text], (meaning) => (isBare(meaning) ? flow.partsOf(meaning) : []));
-  const contents = [...reached].filter((meaning) => !isBare(meaning));
-  const others = contents.filter((meaning) => !isContainer(meaning));
+function parsed(flow: Flow, text: Operand): Operands {
+  const isBare = (operand: Operand): boolean =>
+    is('output')(operand) &&
+    flow.piecesIn(operand).every((piece) => piece.keyword !== 'text' || !/\S/.test(piece.text));
+  const reached = flow.reach([text], (operand) => (isBare(operand) ? flow.partsOf(operand) : []));
+  const contents = [...reached].filter((operand) => !isBare(operand));
+  const others = contents.filter((operand) => !isContainer(operand));
   return [
     collectionOf([], [...contents.filter(isContainer), ...(others.length > 0 ? derived(flow, others) : [])]),
   ];
 }
 
-function indented(widths: string[] | undefined, text: Meanings, onNewLine: boolean): Meanings | undefined {
+function indented(widths: string[] | undefined, text: Operands, onNewLine: boolean): Operands | undefined {
   const indent = Number(widths?.length === 1 ? widths[0] : NaN);
   if (!(indent >= 0 && indent <= MAX_INDENT)) return undefined;
   const lines = { ...printed(text), indent };
   return onNewLine ? [{ ...lines, pieces: [...printed(['\n']).pieces, ...lines.pieces] }] : [lines];
 }
 
-function concatenated(flow: Flow, parts: Arguments): Meanings {
+function concatenated(flow: Flow, parts: Arguments): Operands {
   const texts = parts.map((part) => flow.literalsOf(part));
   const fragments = texts.flatMap((options) => (options?.length === 1 ? options : []));
   // As a literal, several lines of a helper would lose their place in its file.
@@ -227,7 +227,7 @@ function concatenated(flow: Flow, parts: Arguments): Meanings {
   return joined ?? derived(flow, union(parts), fragments);
 }
 
-function formatted(flow: Flow, format: Meanings, args: Arguments): Meanings | undefined {
+function formatted(flow: Flow, format: Operands, args: Arguments): Operands | undefined {
   const [only, ...others] = flow.literalsOf(format) ?? [];
   const between = only?.split(VERB);
   // A template that is put together here is followed as it stands, with its verbs for keys.

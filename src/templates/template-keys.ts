@@ -1,18 +1,18 @@
 // The YAML keys that a template may print, nested by their indentation, each with its line.
 import { MAX_DEPTH } from '../manifest/limits.js';
-import { ANY_KEY, is, type Meanings, type Output, type Piece } from './meaning.js';
-import type { Source } from './template-syntax.js';
+import { ANY_KEY, is, type Operands, type Output, type Piece } from './operand.js';
+import type { TemplateLine } from './template-syntax.js';
 import type { Flow } from './value-flow.js';
 
 /** Where an action prints something that is not known before the chart is rendered. */
 export interface Blank {
-  meanings: Meanings;
+  operands: Operands;
   /** In the template itself, though a helper may do the printing. */
-  source: Source;
+  source: TemplateLine;
 }
 
 export interface TemplateKey {
-  source: Source;
+  source: TemplateLine;
   /** What follows the colon, with BLANK for each blank. */
   rest: string;
   /** Those that may print its value, or a part of it. */
@@ -41,22 +41,22 @@ interface Cursor {
   text: string;
   blanks: readonly Blank[];
   /** Set once the line has more than white space. */
-  source?: Source;
+  source?: TemplateLine;
   skipsSpace?: boolean;
 }
 
 interface Frame {
   indent: number;
   /** The action that is printing, and the last such in the template itself. */
-  action: Source;
-  own: Source;
+  action: TemplateLine;
+  own: TemplateLine;
   depth: number;
 }
 
 /** Gives the top of each document. */
 export function templateKeys(flow: Flow, template: string, output: Output): TemplateKey[] {
   const documents: TemplateKey[] = [];
-  const newDocument = (source: Source): Open => {
+  const newDocument = (source: TemplateLine): Open => {
     const key = newKey(source);
     documents.push(key);
     return { key, column: -1, isItem: false };
@@ -76,7 +76,7 @@ export function templateKeys(flow: Flow, template: string, output: Output): Temp
   const writeText = (
     start: Cursor,
     text: string,
-    sourceOf: (line: number) => Source,
+    sourceOf: (line: number) => TemplateLine,
     indent: number,
   ): Cursor => {
     let cursor = start;
@@ -109,19 +109,19 @@ export function templateKeys(flow: Flow, template: string, output: Output): Temp
     return { ...write({ ...padded, skipsSpace: true }, pieces, inner), skipsSpace: false };
   };
 
-  const writePrint = (start: Cursor, meanings: Meanings, frame: Frame): Cursor => {
-    const unknown = meanings.filter((meaning) => typeof meaning !== 'string' && meaning.type !== 'output');
+  const writePrint = (start: Cursor, operands: Operands, frame: Frame): Cursor => {
+    const unknown = operands.filter((operand) => typeof operand !== 'string' && operand.type !== 'output');
     const blank = (): Cursor => {
       const cursor = writeText(start, BLANK, () => frame.action, 0);
       flow.spend(cursor.blanks.length);
-      return { ...cursor, blanks: [...cursor.blanks, { meanings: unknown, source: frame.own }] };
+      return { ...cursor, blanks: [...cursor.blanks, { operands: unknown, source: frame.own }] };
     };
     return writeAny(start, [
-      ...meanings
-        .filter((meaning) => typeof meaning === 'string')
+      ...operands
+        .filter((operand) => typeof operand === 'string')
         .map((text) => () => writeText(start, text, () => frame.action, frame.indent)),
       ...(unknown.length > 0 ? [blank] : []),
-      ...meanings.filter(is('output')).map((inner) => () => writeOutput(start, inner, frame)),
+      ...operands.filter(is('output')).map((inner) => () => writeOutput(start, inner, frame)),
     ]);
   };
 
@@ -131,7 +131,10 @@ export function templateKeys(flow: Flow, template: string, output: Output): Temp
     flow.spend(pieces.length);
     return pieces.reduce((cursor, piece) => {
       if (piece.keyword === 'text') {
-        const sourceOf = (line: number): Source => ({ template: piece.template, line: piece.line + line });
+        const sourceOf = (line: number): TemplateLine => ({
+          template: piece.template,
+          line: piece.line + line,
+        });
         return writeText(cursor, piece.text, sourceOf, frame.indent);
       }
       if (piece.keyword === 'choice') {
@@ -141,7 +144,7 @@ export function templateKeys(flow: Flow, template: string, output: Output): Temp
         );
       }
       const action = piece.source ?? frame.action;
-      return writePrint(cursor, piece.meanings, {
+      return writePrint(cursor, piece.operands, {
         ...frame,
         action,
         own: action.template === template ? action : frame.own,
@@ -161,7 +164,7 @@ export function readKey(written: string): string {
   return /^(n|no|off)$/i.test(written) ? 'false' : written.replace(/^["']|["']$/g, '');
 }
 
-function newKey(source: Source, rest = ''): TemplateKey {
+function newKey(source: TemplateLine, rest = ''): TemplateKey {
   return { source, rest, blanks: [], children: new Map() };
 }
 
@@ -174,7 +177,7 @@ function holderOf(open: Open, column: number, isItem: boolean): Open {
   return at;
 }
 
-function addLine({ open: before, text, blanks }: Cursor, source: Source): Open {
+function addLine({ open: before, text, blanks }: Cursor, source: TemplateLine): Open {
   let open = before;
   const add = (name: string, column: number, rest?: string): void => {
     const isItem = name === ITEM;

@@ -15,17 +15,17 @@ export interface Pipeline {
 }
 
 /** A line of a template. */
-export interface Source {
+export interface TemplateLine {
   template: string;
   line: number;
 }
 
-export interface Text extends Source {
+export interface Text extends TemplateLine {
   keyword: 'text';
   text: string;
 }
 
-export interface Action extends Source {
+export interface Action extends TemplateLine {
   keyword: 'print' | 'if' | 'with' | 'range';
   pipeline: Pipeline;
   body: Statement[];

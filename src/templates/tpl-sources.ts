@@ -1,7 +1,7 @@
 // The texts that `tpl` may render: strings of the values, a chart's files, and literals.
 import type { Json } from '../manifest/json.js';
 import type { Path } from '../manifest/path.js';
-import { ANY_KEY, is, type Files, type Meanings } from './meaning.js';
+import { ANY_KEY, is, type Files, type Operands } from './operand.js';
 import { textOf, type Chart } from '../helm/release.js';
 import type { Flow } from './value-flow.js';
 import { nodesOf, pathOf } from './value-tree.js';
@@ -20,7 +20,7 @@ export function holdsTemplate(values: Json): boolean {
   );
 }
 
-export function tplSources(flow: Flow, values: readonly (Json | undefined)[]): (of: Meanings) => Set<string> {
+export function tplSources(flow: Flow, values: readonly (Json | undefined)[]): (of: Operands) => Set<string> {
   let strings: { path: Path; text: string }[] | undefined;
   const files = new Map<Chart, { name: string; text: string }[]>();
 
@@ -51,17 +51,17 @@ export function tplSources(flow: Flow, values: readonly (Json | undefined)[]): (
       .map(({ text }) => text);
   };
 
-  return (meanings) => {
-    const reached = flow.reach(meanings, (meaning) => {
-      if (is('usage')(meaning)) return [...meaning.merged, ...[...meaning.entries.values()].flat()];
-      return is('context')(meaning) ? [] : flow.partsOf(meaning);
+  return (operands) => {
+    const reached = flow.reach(operands, (operand) => {
+      if (is('usage')(operand)) return [...operand.merged, ...[...operand.entries.values()].flat()];
+      return is('context')(operand) ? [] : flow.partsOf(operand);
     });
     return new Set(
-      [...reached].flatMap((meaning) => {
-        flow.spend(typeof meaning === 'string' ? meaning.length >> 8 : 0);
-        if (typeof meaning === 'string') return meaning.includes('{{') ? [meaning] : [];
-        if (meaning.type === 'usage') return inValues(meaning.path);
-        return meaning.type === 'files' ? inFiles(meaning) : [];
+      [...reached].flatMap((operand) => {
+        flow.spend(typeof operand === 'string' ? operand.length >> 8 : 0);
+        if (typeof operand === 'string') return operand.includes('{{') ? [operand] : [];
+        if (operand.type === 'usage') return inValues(operand.path);
+        return operand.type === 'files' ? inFiles(operand) : [];
       }),
     );
   };

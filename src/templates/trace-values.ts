@@ -9,11 +9,11 @@ import {
   printed,
   UNKNOWN,
   type Collection,
-  type Meaning,
-  type Meanings,
+  type Operand,
+  type Operands,
   type Output,
   type Usage,
-} from './meaning.js';
+} from './operand.js';
 import { textOf, type Chart } from '../helm/release.js';
 import { runTemplate, type Runtime } from './run-template.js';
 import { applyFunction } from './template-functions.js';
@@ -71,12 +71,12 @@ class Trace {
   readonly #runtime: Runtime = { flow: this.#flow, call: (name, args) => this.#call(name, args), depth: 0 };
   readonly #values = newUsage([]);
   readonly #defaults: Json;
-  readonly #tplSources: (of: Meanings) => Set<string>;
+  readonly #tplSources: (of: Operands) => Set<string>;
   readonly #defines = new Map<string, Statement[]>();
   readonly #parsedTexts = new Map<string, Statement[][]>();
   /** For each template that has run, how many of its runs are under way. */
   readonly #running = new Map<Statement[], number>();
-  readonly #latest = new Map<Statement[], { context: Meaning; changes: number; output: Output }>();
+  readonly #latest = new Map<Statement[], { context: Operand; changes: number; output: Output }>();
   #lacksTemplates = false;
 
   constructor(config: Json, defaults: Json) {
@@ -137,7 +137,7 @@ class Trace {
   }
 
   /** A template that is not at hand may render any of the values, and call any template that is. */
-  #runForOthers(context: Meanings): void {
+  #runForOthers(context: Operands): void {
     const texts = [...this.#tplSources([this.#values])].filter(readsValues);
     const uncalled = [...this.#defines.values()].filter((body) => !this.#running.has(body));
     for (const body of [...texts.flatMap((text) => this.#parseText(text)), ...uncalled]) {
@@ -145,7 +145,7 @@ class Trace {
     }
   }
 
-  #run(body: Statement[], context: Meanings): Output {
+  #run(body: Statement[], context: Operands): Output {
     const flow = this.#flow;
     const only = context.length === 1 ? context[0] : undefined;
     const latest = this.#latest.get(body);
@@ -165,7 +165,7 @@ class Trace {
     return output;
   }
 
-  #call(name: string, args: Meanings[]): Meanings {
+  #call(name: string, args: Operands[]): Operands {
     const [first = [], context = []] = args;
     if (name === 'include' || name === 'template') return this.#include(first, context);
     if (name !== 'tpl') return applyFunction(this.#flow, name, args);
@@ -175,7 +175,7 @@ class Trace {
     return [printed(first.map((text) => (typeof text === 'string' && text.includes('{{') ? UNKNOWN : text)))];
   }
 
-  #include(target: Meanings, context: Meanings): Meanings {
+  #include(target: Operands, context: Operands): Operands {
     const names = this.#flow.literalsOf(target) ?? this.#namesLike(target);
     const bodies = names.flatMap((name) => {
       const body = this.#defines.get(name);
@@ -184,7 +184,7 @@ class Trace {
     return bodies.length === 0 ? this.#handOn(context) : bodies.map((body) => this.#run(body, context));
   }
 
-  #namesLike(target: Meanings): string[] {
+  #namesLike(target: Operands): string[] {
     const patterns = target.map((name) => (is('derived')(name) ? name.fragments : undefined) ?? []);
     this.#flow.spend(this.#defines.size * (patterns.length + patterns.flat().length));
     return [...this.#defines]
@@ -193,12 +193,12 @@ class Trace {
       .filter((name) => patterns.some((fragments) => fragments.every((fragment) => name.includes(fragment))));
   }
 
-  #handOn(context: Meanings): Meanings {
+  #handOn(context: Operands): Operands {
     const flow = this.#flow;
     this.#lacksTemplates = true;
     flow.use(context, 'handedOn', true);
     const given = [
-      ...flow.reach(context, (meaning) => (is('collection')(meaning) ? flow.partsOf(meaning) : [])),
+      ...flow.reach(context, (operand) => (is('collection')(operand) ? flow.partsOf(operand) : [])),
     ];
     const tops = flow.select(given.filter(is('context')), 'Values').filter(is('usage'));
     for (const top of tops) {

@@ -4,11 +4,11 @@ import {
   childOf,
   isContainer,
   union,
-  type Meaning,
-  type Meanings,
+  type Operand,
+  type Operands,
   type Output,
   type Piece,
-} from './meaning.js';
+} from './operand.js';
 
 /** Whatever makes an object costs several steps, so that they bound the memory as well as the time. */
 const MAX_STEPS = 2_000_000;
@@ -18,13 +18,13 @@ const MAX_LITERALS = 64;
 const MAX_LITERAL_LENGTH = 300;
 const MAX_LITERAL_DEPTH = 24;
 
-/** Reads, changes and uses up meanings, and throws a LimitError once that has taken too many steps. */
+/** Reads, changes and uses up operands, and throws a LimitError once that has taken too many steps. */
 export class Flow {
   /** Rises whenever a template changes a map, after which an earlier result may be out of date. */
   changes = 0;
   #steps = 0;
   /** What is used whole stays so, with all that is later read from it or put in it, and is not searched again. */
-  readonly #used = new Set<Meaning>();
+  readonly #used = new Set<Operand>();
 
   get isStrained(): boolean {
     return this.#steps > MAX_STEPS / 10;
@@ -35,30 +35,30 @@ export class Flow {
   }
 
   /** Reads a key, or with ANY_KEY any key, and records the use. */
-  select(meanings: Meanings, key: string): Meanings {
-    const found: Meanings[] = [];
-    for (const meaning of this.withMerged(meanings)) {
-      if (typeof meaning === 'string') continue;
-      if (!isContainer(meaning)) {
-        found.push([meaning]);
+  select(operands: Operands, key: string): Operands {
+    const found: Operands[] = [];
+    for (const operand of this.withMerged(operands)) {
+      if (typeof operand === 'string') continue;
+      if (!isContainer(operand)) {
+        found.push([operand]);
         continue;
       }
-      const { entries } = meaning;
-      if (meaning.type === 'usage') {
-        if (meaning.path.length > MAX_DEPTH) throw new LimitError();
+      const { entries } = operand;
+      if (operand.type === 'usage') {
+        if (operand.path.length > MAX_DEPTH) throw new LimitError();
         const name = /^\d+$/.test(key) ? ANY_KEY : key;
-        if (!meaning.children.has(name)) {
-          this.spend(STEPS_PER_VALUE + meaning.path.length);
-          if (this.#used.has(meaning)) this.use([childOf(meaning, name)]);
+        if (!operand.children.has(name)) {
+          this.spend(STEPS_PER_VALUE + operand.path.length);
+          if (this.#used.has(operand)) this.use([childOf(operand, name)]);
         }
-        found.push([childOf(meaning, name)]);
+        found.push([childOf(operand, name)]);
       }
       for (const name of key === ANY_KEY ? entries.keys() : [key, ANY_KEY]) {
         const entry = entries.get(name);
         // No template looks for `.Values` under a computed key. A helper that seems to was meant for another argument.
         if (
           entry === undefined ||
-          (key === ANY_KEY && meaning.type === 'context' && HELMS_KEYS.includes(name))
+          (key === ANY_KEY && operand.type === 'context' && HELMS_KEYS.includes(name))
         )
           continue;
         this.spend(entry.length + 1);
@@ -68,18 +68,18 @@ export class Flow {
     return union(found);
   }
 
-  selectComputed(meanings: Meanings, key: Meanings): Meanings {
-    return union((this.literalsOf(key) ?? [ANY_KEY]).map((name) => this.select(meanings, name)));
+  selectComputed(operands: Operands, key: Operands): Operands {
+    return union((this.literalsOf(key) ?? [ANY_KEY]).map((name) => this.select(operands, name)));
   }
 
-  withMerged(meanings: Meanings): Iterable<Meaning> {
-    this.spend(meanings.length);
-    if (!meanings.some((meaning) => isContainer(meaning) && meaning.merged.length > 0)) return meanings;
-    return this.reach(meanings, (meaning) => (isContainer(meaning) ? meaning.merged : []));
+  withMerged(operands: Operands): Iterable<Operand> {
+    this.spend(operands.length);
+    if (!operands.some((operand) => isContainer(operand) && operand.merged.length > 0)) return operands;
+    return this.reach(operands, (operand) => (isContainer(operand) ? operand.merged : []));
   }
 
   // Branches are not told apart, so a key stands for everything that it was ever given.
-  set(targets: Meanings, key: Meanings, value: Meanings): void {
+  set(targets: Operands, key: Operands, value: Operands): void {
     for (const target of targets.filter(isContainer)) {
       for (const name of this.literalsOf(key) ?? [ANY_KEY]) {
         target.entries.set(name, this.#add(target, target.entries.get(name) ?? [], value));
@@ -87,12 +87,12 @@ export class Flow {
     }
   }
 
-  merge(targets: Meanings, sources: Meanings): void {
+  merge(targets: Operands, sources: Operands): void {
     for (const target of targets.filter(isContainer))
       target.merged = this.#add(target, target.merged, sources);
   }
 
-  #add(target: Meaning, earlier: Meanings, added: Meanings): Meanings {
+  #add(target: Operand, earlier: Operands, added: Operands): Operands {
     if (this.#used.has(target)) this.use(added);
     this.spend(earlier.length + added.length);
     const all = union([earlier, added]);
@@ -100,42 +100,42 @@ export class Flow {
     return all;
   }
 
-  /** Marks every value that the meanings hold. With `sparesContext`, not those that they hold only by way of `$`. */
-  use(meanings: Meanings, use: 'whole' | 'handedOn' = 'whole', sparesContext = false): void {
-    const reached = this.reach(meanings, (meaning) =>
+  /** Marks every value that the operands hold. With `sparesContext`, not those that they hold only by way of `$`. */
+  use(operands: Operands, use: 'whole' | 'handedOn' = 'whole', sparesContext = false): void {
+    const reached = this.reach(operands, (operand) =>
       // What a result was derived from is used up already.
-      typeof meaning === 'string' ||
-      meaning.type === 'derived' ||
-      this.#used.has(meaning) ||
-      (sparesContext && meaning.type === 'context')
+      typeof operand === 'string' ||
+      operand.type === 'derived' ||
+      this.#used.has(operand) ||
+      (sparesContext && operand.type === 'context')
         ? []
-        : this.partsOf(meaning),
+        : this.partsOf(operand),
     );
-    for (const meaning of reached) {
-      if (typeof meaning === 'string' || meaning.type === 'derived') continue;
-      if (meaning.type === 'usage') meaning[use] = true;
-      if (use === 'whole' && !sparesContext) this.#used.add(meaning);
+    for (const operand of reached) {
+      if (typeof operand === 'string' || operand.type === 'derived') continue;
+      if (operand.type === 'usage') operand[use] = true;
+      if (use === 'whole' && !sparesContext) this.#used.add(operand);
     }
   }
 
-  reach(meanings: Meanings, next: (meaning: Meaning) => Meanings): Set<Meaning> {
-    const reached = new Set(meanings);
-    for (const meaning of reached) {
-      const more = next(meaning);
+  reach(operands: Operands, next: (operand: Operand) => Operands): Set<Operand> {
+    const reached = new Set(operands);
+    for (const operand of reached) {
+      const more = next(operand);
       this.spend(more.length + 1);
       for (const other of more) reached.add(other);
     }
     return reached;
   }
 
-  /** Every string that the meanings may be, if all are known and they are few. */
-  literalsOf(meanings: Meanings, depth = 0): string[] | undefined {
-    if (meanings.length === 0 || depth > MAX_LITERAL_DEPTH) return undefined;
-    return this.#anyOf(meanings, (meaning) => {
-      if (typeof meaning === 'string') return meaning.length > MAX_LITERAL_LENGTH ? undefined : [meaning];
-      if (meaning.type !== 'output' || meaning.indent > 0) return undefined;
-      const texts = this.#textsOf(meaning.pieces, depth + 1);
-      return meaning.isTrimmed ? texts?.map((text) => text.trim()) : texts;
+  /** Every string that the operands may be, if all are known and they are few. */
+  literalsOf(operands: Operands, depth = 0): string[] | undefined {
+    if (operands.length === 0 || depth > MAX_LITERAL_DEPTH) return undefined;
+    return this.#anyOf(operands, (operand) => {
+      if (typeof operand === 'string') return operand.length > MAX_LITERAL_LENGTH ? undefined : [operand];
+      if (operand.type !== 'output' || operand.indent > 0) return undefined;
+      const texts = this.#textsOf(operand.pieces, depth + 1);
+      return operand.isTrimmed ? texts?.map((text) => text.trim()) : texts;
     });
   }
 
@@ -155,7 +155,7 @@ export class Flow {
   #textsOf(pieces: readonly Piece[], depth: number): string[] | undefined {
     return this.joined(pieces, (piece) => {
       if (piece.keyword === 'text') return [piece.text];
-      if (piece.keyword === 'print') return this.literalsOf(piece.meanings, depth);
+      if (piece.keyword === 'print') return this.literalsOf(piece.operands, depth);
       return this.#anyOf(piece.branches, (branch) => this.#textsOf(branch, depth));
     });
   }
@@ -172,16 +172,16 @@ export class Flow {
     return [...all];
   }
 
-  /** What a meaning holds, or was made from. */
-  partsOf(meaning: Meaning): Meanings {
-    if (typeof meaning === 'string' || meaning.type === 'files') return [];
-    if (meaning.type === 'derived') return meaning.from;
-    if (meaning.type === 'output') {
-      return this.piecesIn(meaning).flatMap((piece) => (piece.keyword === 'print' ? piece.meanings : []));
+  /** What an operand holds, or was made from. */
+  partsOf(operand: Operand): Operands {
+    if (typeof operand === 'string' || operand.type === 'files') return [];
+    if (operand.type === 'derived') return operand.from;
+    if (operand.type === 'output') {
+      return this.piecesIn(operand).flatMap((piece) => (piece.keyword === 'print' ? piece.operands : []));
     }
-    this.spend(meaning.entries.size);
-    const children = meaning.type === 'usage' ? meaning.children.values() : [];
-    return [...children, ...meaning.merged, ...[...meaning.entries.values()].flat()];
+    this.spend(operand.entries.size);
+    const children = operand.type === 'usage' ? operand.children.values() : [];
+    return [...children, ...operand.merged, ...[...operand.entries.values()].flat()];
   }
 
   /** The pieces of every branch. */

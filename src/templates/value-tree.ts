@@ -1,4 +1,4 @@
-import { isObject, type Json } from '../manifest/json.js';
+import { isObject, type Json, type JsonObject } from '../manifest/json.js';
 import { MAX_DEPTH } from '../manifest/limits.js';
 import type { Path } from '../manifest/path.js';
 import type { ChartNode } from '../helm/chart-tree.js';
@@ -29,6 +29,18 @@ export function nodesOf(value: Json | undefined): ValueNode[] {
   return levels.flat();
 }
 
+/** The nodes under each of the marks that they have. */
+export function groupNodes<Mark>(
+  nodes: readonly ValueNode[],
+  marksOf: (node: ValueNode) => Iterable<Mark>,
+): Map<Mark, ValueNode[]> {
+  const groups = new Map<Mark, ValueNode[]>();
+  for (const node of nodes) {
+    for (const mark of new Set(marksOf(node))) if (!groups.get(mark)?.push(node)) groups.set(mark, [node]);
+  }
+  return groups;
+}
+
 /** Whether the values and the defaults are too many or too deep to follow. A deep value counts for more. */
 export function hasTooManyValues({ config }: Release, charts: readonly ChartNode[]): boolean {
   let weight = 0;
@@ -37,6 +49,11 @@ export function hasTooManyValues({ config }: Release, charts: readonly ChartNode
     depth > MAX_DEPTH ||
     (typeof value === 'object' && Object.values(value ?? {}).some((child) => exceeds(child, depth + 1)));
   return [config, ...charts.map(({ chart }) => chart?.values)].some((values) => exceeds(values, 0));
+}
+
+/** Null, or an empty string, list or map. */
+export function isBlank(value: Json | undefined): boolean {
+  return value === '' || (typeof value === 'object' && Object.keys(value ?? {}).length === 0);
 }
 
 export function pathOf(node: ValueNode): Path {
@@ -50,7 +67,7 @@ export function defaultsOf(charts: readonly ChartNode[]): Json {
   const trees = new Map<ChartNode | undefined, [string, Json][]>();
   let tree: Json = {};
   for (const node of charts.toReversed()) {
-    tree = overlay(Object.fromEntries(trees.get(node) ?? []), node.chart?.values ?? {});
+    tree = mergeValues(Object.fromEntries(trees.get(node) ?? []), node.chart?.values ?? {});
     if (node.chart === undefined) continue;
     if (!trees.has(node.parent)) trees.set(node.parent, []);
     trees.get(node.parent)?.push([node.name, tree]);
@@ -58,12 +75,14 @@ export function defaultsOf(charts: readonly ChartNode[]): Json {
   return tree;
 }
 
-/** As Helm lays values over defaults: maps are merged, and all else is replaced. */
-export function overlay(base: Json | undefined, top: Json, depth = 0): Json {
+/** Lays values over others, as Helm does: maps are merged, and all else is replaced. A null is kept. */
+export function mergeValues(base: Json | undefined, top: JsonObject): JsonObject;
+export function mergeValues(base: Json | undefined, top: Json, depth?: number): Json;
+export function mergeValues(base: Json | undefined, top: Json, depth = 0): Json {
   if (!isObject(base) || !isObject(top) || depth > MAX_DEPTH) return top;
   const merged = new Map(Object.entries(base));
   for (const [key, value] of Object.entries(top)) {
-    merged.set(key, overlay(merged.get(key), value ?? null, depth + 1));
+    merged.set(key, mergeValues(merged.get(key), value ?? null, depth + 1));
   }
   return Object.fromEntries(merged);
 }

@@ -158,3 +158,23 @@ t.test('a key that stands once is found in a template of any shape', async (t) =
     template: 'web/templates/_helpers.tpl',
   });
 });
+
+t.test('each of thousands of like entries is found, within the steps that a release may take', async (t) => {
+  const env = Array.from({ length: 3000 }, (_, at) => ({ name: `V${at}`, valeu: 'same' }));
+  const labels = Object.fromEntries(env.map(({ name }) => [name, 1]));
+  const spec = { env: [{ name: 'OWN' }, ...env], labels };
+  const copied =
+    '  env:\n  - name: OWN\n{{ toYaml .Values.env | indent 2 }}\n  labels: {{ toYaml .Values.labels }}';
+  const ranged =
+    '  env:\n{{- range .Values.env }}\n  - name: {{ .name }}\n    valeu: {{ .valeu }}\n{{- end }}';
+  const finders = [
+    finder(copied, spec, { config: { env, labels } }),
+    finder(ranged, spec, { config: { env } }),
+    finder('', spec, { config: { global: { env } }, source: 'web/charts/db/templates/a.yaml' }),
+  ];
+  for (const find of finders) {
+    const lost = env.filter((_, at) => find(['env', at + 1, 'valeu'])?.valuesPath?.at(-2) !== at);
+    t.equal(lost.length, 0);
+  }
+  t.equal(env.filter(({ name }) => finders[0](['labels', name])?.valuesPath?.at(-1) !== name).length, 0);
+});

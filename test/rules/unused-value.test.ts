@@ -133,14 +133,40 @@ t.test('a dotted, misplaced or wrapped key is told where it belongs', async (t) 
     image: { tag: 'a' },
     hostNetwork: { enabled: false },
     web: { replicas: 2 },
-    shop: { label: 'b' },
+    values: { label: 'b' },
   };
   t.strictSame(await unusedIn(template, config), [
     'web.replicaCount; a dot does not nest keys; put each under the one before',
     'image; did you mean "web.image"?',
     'hostNetwork; did you mean "agent.hostNetwork"?',
     'web.replicas; did you mean "replicaCount"?',
-    'shop; its keys belong one level up',
+    'values; its keys belong one level up',
+  ]);
+  t.strictSame(await unusedIn('', { web: { label: 'b' } }), ['web; its keys belong one level up']);
+});
+
+t.test('no hint leads to another setting, or to one that is set already', async (t) => {
+  const read = 'a.x a.insecure a.podLabels b.name b.tolerations enabled image a.maxReplicas a.priority';
+  const template = read.replace(/\S+/g, '{{ .Values.$& }}');
+  const a = {
+    name: 'a',
+    tolerations: [1],
+    enabled: true,
+    secure: true,
+    labels: 'a',
+    podLabels: 'b',
+    minReplicas: 1,
+    priority: 1,
+  };
+  t.strictSame(await unusedIn(template, { a, redis: { image: 'redis' }, priority: 2 }), [
+    ...['name', 'tolerations', 'enabled', 'secure', 'labels', 'minReplicas'].map((key) => `a.${key}`),
+    'redis',
+    'priority',
+  ]);
+  const values = { a: { x: 1, name: 'a', labels: 'a', podLabels: 'b' }, b: { name: 'b' } };
+  t.strictSame(await unusedIn(template, {}, { values }, { forAuthor: true }), [
+    'a.name: no template reads this default',
+    'a.labels: no template reads this default',
   ]);
 });
 

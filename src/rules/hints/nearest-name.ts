@@ -12,6 +12,19 @@ export interface NearName {
 
 const AFFIX_COST = 2.5;
 const MAX_NAME_LENGTH = 100;
+/** Words that turn a setting round. To rename `secure` to `insecure`, value and all, would do harm. */
+const OPPOSITES = [
+  ['min', 'max'],
+  ['ingress', 'egress'],
+  ['include', 'exclude'],
+  ['encrypt', 'decrypt'],
+  ['internal', 'external'],
+  ['enable', 'disable'],
+  ['allow', 'disallow'],
+  ['secure', 'insecure'],
+  ['affinity', 'antiaffinity'],
+] as const;
+const NEGATIONS = ['no', 'non', 'not', 'un', 'skip', 'disable', 'disabled'];
 
 /** The one name that a key is likely a misspelling of. `penalty` settles close calls. */
 export function nearestName(
@@ -23,7 +36,7 @@ export function nearestName(
   const typed = simplify(key);
   const ranked = [...names]
     .map((name) => ({ name, cost: name === key ? Infinity : spellingCost(typed, simplify(name)) }))
-    .filter(({ cost }) => cost < Infinity)
+    .filter(({ name, cost }) => cost < Infinity && !areOpposites(typed, simplify(name)))
     .map((near) => ({ near, rank: near.cost + penalty(near.name) }))
     .sort((a, b) => a.rank - b.rank);
   const [best, next] = ranked;
@@ -47,8 +60,15 @@ export function nearestField(
   return nearestName(String(path.at(-1)), properties.keys(), penalty);
 }
 
-function simplify(name: string): string {
+export function simplify(name: string): string {
   return name.toLowerCase().replace(/[-_]/g, '');
+}
+
+function areOpposites(a: string, b: string): boolean {
+  const turnsInto = (from: string, to: string): boolean =>
+    OPPOSITES.some(([word, opposite]) => from.includes(word) && from.replace(word, opposite) === to) ||
+    NEGATIONS.some((word) => to === word + from || to === from + word);
+  return a !== b && (turnsInto(a, b) || turnsInto(b, a));
 }
 
 function spellingCost(typed: string, declared: string): number {

@@ -42,6 +42,8 @@ export function strayEntry(root: Schema, object: JsonObject, path: Path, value: 
   if (before !== undefined && !METADATA_MAPS.includes(before))
     return isPlainlyAnEntry(key) ? under(before) : undefined;
   if (home === undefined || (before === undefined && !isPlainlyAnEntry(key))) return undefined;
+  // A stray entry of a Secret may be one of its secrets, and metadata is shown to many more readers.
+  if (object.kind === 'Secret' && parent.length === 0 && !USUAL_LABEL.test(key)) return undefined;
   if (!LABEL_VALUE.test(String(value))) return under(...home, 'annotations');
   if (USUAL_LABEL.test(key)) return under(...home, 'labels');
   // Most keys with a prefix are annotations.

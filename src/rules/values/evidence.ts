@@ -1,7 +1,7 @@
 // What a release shows of its values, beside what its templates read.
 import { isDeepStrictEqual } from 'node:util';
 import type { ChartNode } from '../../helm/chart-tree.js';
-import { ANY_KEY, newUsage, type Usage } from '../../templates/meaning.js';
+import { ANY_KEY, newUsage, type Usage } from '../../templates/operand.js';
 import { wordsRendered } from '../../templates/release-words.js';
 import type { Release } from '../../helm/release.js';
 import { traceValues } from '../../templates/trace-values.js';
@@ -11,7 +11,7 @@ import type { Hint } from '../hints/hint.js';
 import type { NearName } from '../hints/nearest-name.js';
 import { markSubcharts } from './subchart-sections.js';
 import type { UnreadKey } from './unread-keys.js';
-import { knownValues, nearestValueName } from './value-hints.js';
+import { knownValues, nearestValueName, SLIP_COST } from './value-hints.js';
 
 const MAX_COMPARISONS = 500_000;
 
@@ -29,7 +29,8 @@ export interface Evidence {
   isSurelyDeclared: (key: UnreadKey) => boolean;
   isDotted: (key: UnreadKey) => boolean;
   nearTo: (key: UnreadKey) => NearName | undefined;
-  hintFor: (key: UnreadKey) => Hint | undefined;
+  /** `written` are the values that the key stands in, by default the user's. */
+  hintFor: (key: UnreadKey, written?: Json) => Hint | undefined;
 }
 
 export function evidenceOf(release: Release, charts: readonly ChartNode[]): Evidence {
@@ -38,21 +39,22 @@ export function evidenceOf(release: Release, charts: readonly ChartNode[]): Evid
   const traced = hasTemplates ? traceValues(charts, release.config ?? {}, defaults) : undefined;
   const top = traced?.values ?? { ...newUsage([]), whole: true };
   const unseen = markSubcharts(charts, top);
-  const known = knownValues(top, defaults, unseen);
+  const known = knownValues(charts[0]?.name ?? '', top, defaults, unseen);
   const isUpgrade = release.info.status === 'pending-upgrade' || Number(valueAt(release, 'version')) > 1;
   const defaultOf = ({ path }: UnreadKey): Json | undefined => valueAt(defaults, ...path);
 
   let comparisons = 0;
-  const nearTo = ({ path, around, leeway }: UnreadKey): NearName | undefined => {
+  const nearTo = ({ path, around, indirectUse }: UnreadKey): NearName | undefined => {
     if (comparisons > MAX_COMPARISONS) return undefined;
     const read = around.flatMap(({ children }) => [...children.keys()]).filter((name) => name !== ANY_KEY);
     const [declared, given] = [defaults, release.config].map((values) =>
       valueAt(values, ...path.slice(0, -1)),
     );
-    const names = leeway === undefined || !isObject(declared) ? read : [...read, ...Object.keys(declared)];
+    const names =
+      indirectUse === undefined || !isObject(declared) ? read : [...read, ...Object.keys(declared)];
     comparisons += names.length;
     // Two keys that are given side by side are meant as two, unless it is sure that one has no use.
-    const free = names.filter((name) => leeway === undefined || valueAt(given, name) === undefined);
+    const free = names.filter((name) => indirectUse === undefined || valueAt(given, name) === undefined);
     return nearestValueName(String(path.at(-1)), new Set(free));
   };
 
@@ -68,10 +70,14 @@ export function evidenceOf(release: Release, charts: readonly ChartNode[]): Evid
       defaultOf(key) !== undefined && !(isUpgrade && isDeepStrictEqual(defaultOf(key), key.value)),
     isDotted: ({ path }) => known.isDotted(path),
     nearTo,
-    hintFor(key) {
+    hintFor(key, written = release.config ?? {}) {
       if (known.isDotted(key.path)) return { type: 'nest' };
       const near = nearTo(key);
-      return near === undefined ? known.moved(key.path, key.value) : { type: 'rename', to: near.name };
+      // Beside a key that is set too, one that only resembles it is another setting, such as `labels` and `podLabels`.
+      const isOther = (name: string): boolean => valueAt(written, ...key.path.with(-1, name)) !== undefined;
+      return near === undefined || (near.cost > SLIP_COST && isOther(near.name))
+        ? known.moved(key.path, key.value, written)
+        : { type: 'rename', to: near.name };
     },
   };
 }

@@ -1,7 +1,7 @@
 // Decides which of the keys that no template reads by name are surely unused.
 import { chartsOf } from '../../helm/chart-tree.js';
 import type { Release } from '../../helm/release.js';
-import { hasTooManyValues, nodesOf } from '../../templates/value-tree.js';
+import { hasTooManyValues, isBlank, nodesOf } from '../../templates/value-tree.js';
 import { valueAt, type JsonObject } from '../../manifest/json.js';
 import type { Path } from '../../manifest/path.js';
 import type { Hint } from '../hints/hint.js';
@@ -76,27 +76,27 @@ function judgeGiven(
 
   let settled: Path | undefined;
   for (const key of unreadKeys(config, top, unseen).unread) {
-    const { path, leeway } = key;
+    const { path, indirectUse } = key;
     if (asksForNothing(key, evidence)) continue;
     if (settled?.every((step, at) => step === path[at])) continue;
-    const isConventional = leeway?.cause === 'library' && isLibraryValue(key);
+    const isConventional = indirectUse?.cause === 'library' && isLibraryValue(key);
     const escapes =
-      leeway?.cause === 'library' &&
+      indirectUse?.cause === 'library' &&
       onlyLends &&
       !isConventional &&
       !isDeclared(key) &&
       !shows(key, evidence);
-    if (leeway === undefined || escapes || isSlip(key, evidence)) {
+    if (indirectUse === undefined || escapes || isSlip(key, evidence)) {
       settled = path;
       if (mayBeSubchart(key, evidence)) passOver(key, path, 'switched-off');
       else if (!holdsAnchor(key))
         unused.push({ path, isDefault: false, isSplitOff: isSplitOff(key), hint: () => hintFor(key) });
-    } else if (leeway.cause === 'taken-whole') {
+    } else if (indirectUse.cause === 'taken-whole') {
       // Further down, such a map is meant to take any key.
-      if (leeway.depth === 0) passOver(key, path.slice(0, 1), 'computed');
+      if (indirectUse.depth === 0) passOver(key, path.slice(0, 1), 'computed');
     } else if (!isConventional) {
-      const section = leeway.cause === 'library' ? path : path.slice(0, leeway.depth);
-      passOver(key, section, leeway.cause === 'subchart' ? 'subchart' : 'library');
+      const section = indirectUse.cause === 'library' ? path : path.slice(0, indirectUse.depth);
+      passOver(key, section, indirectUse.cause === 'subchart' ? 'subchart' : 'library');
     }
   }
   return { unused, unfollowed: [...unfollowed.values()] };
@@ -107,9 +107,11 @@ function judgeDefaults(evidence: Evidence): UnusedValue[] {
   const own = release.chart?.values ?? {};
   const holdsAnchor = holdersIn(own, undefined, { ...evidence, isSurelyDeclared: () => false });
   return unreadKeys(own, top, unseen)
-    .unread.filter((key) => key.leeway === undefined && valueAt(release.config, ...key.path) === undefined)
+    .unread.filter(
+      (key) => key.indirectUse === undefined && valueAt(release.config, ...key.path) === undefined,
+    )
     .filter((key) => !holdsAnchor(key) && !mayBeSubchart(key, evidence))
-    .map((key) => ({ path: key.path, isDefault: true, isSplitOff: false, hint: () => hintFor(key) }));
+    .map((key) => ({ path: key.path, isDefault: true, isSplitOff: false, hint: () => hintFor(key, own) }));
 }
 
 /** Null takes a default away, and an empty value in place of an empty default changes nothing. */
@@ -117,10 +119,6 @@ function asksForNothing(key: UnreadKey, { defaults, isSurelyDeclared, nearTo }: 
   if (key.value === null) return true;
   const isRestated = isBlank(key.value) && isBlank(valueAt(defaults, ...key.path));
   return isRestated && (isSurelyDeclared(key) || nearTo(key) === undefined);
-}
-
-function isBlank(value: unknown): boolean {
-  return value === '' || (typeof value === 'object' && Object.keys(value ?? {}).length === 0);
 }
 
 function isLibraryValue({ path }: UnreadKey): boolean {
@@ -131,7 +129,7 @@ function isLibraryValue({ path }: UnreadKey): boolean {
 function isSlip(key: UnreadKey, { isSurelyDeclared, isDotted, nearTo, isRendered }: Evidence): boolean {
   if (isSurelyDeclared(key)) return false;
   const name = String(key.path.at(-1));
-  const cause = key.leeway?.cause;
+  const cause = key.indirectUse?.cause;
   // In a map that is printed, such as an ini file's, a dot may be meant.
   if (cause !== 'taken-whole' && isDotted(key)) return !isRendered(name);
   const near = nearTo(key);
@@ -143,7 +141,7 @@ function isSlip(key: UnreadKey, { isSurelyDeclared, isDotted, nearTo, isRendered
 /** A chart that reads nearly all of its defaults itself takes only helpers from its library. */
 function libraryOnlyLends({ defaults, top, unseen }: Evidence): boolean {
   const { unread, read } = unreadKeys(defaults, top, unseen);
-  const left = unread.filter((key) => key.leeway?.cause === 'library' && !isLibraryValue(key));
+  const left = unread.filter((key) => key.indirectUse?.cause === 'library' && !isLibraryValue(key));
   return read >= MIN_OWN_READS && left.length <= read * MAX_LIBRARY_SHARE;
 }
 

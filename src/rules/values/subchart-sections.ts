@@ -1,6 +1,6 @@
 // What Helm itself reads of the values, and the sections that are for a subchart whose templates are not at hand.
 import type { ChartNode } from '../../helm/chart-tree.js';
-import { childOf, type Usage } from '../../templates/meaning.js';
+import { childOf, type Usage } from '../../templates/operand.js';
 import type { Chart } from '../../helm/release.js';
 import { MAX_DEPTH } from '../../manifest/limits.js';
 

@@ -1,4 +1,4 @@
-import { ANY_KEY, type Usage } from '../../templates/meaning.js';
+import { ANY_KEY, type Usage } from '../../templates/operand.js';
 import { isObject, valueAt, type Json } from '../../manifest/json.js';
 import { MAX_DEPTH } from '../../manifest/limits.js';
 import type { Path } from '../../manifest/path.js';
@@ -7,7 +7,7 @@ import type { Path } from '../../manifest/path.js';
 const TOOLS_GLOBALS = ['cattle', 'fleet', 'rke2DataDir', 'werf'];
 
 /** Why a key that no template reads by name may count all the same. */
-export interface Leeway {
+export interface IndirectUse {
   cause:
     /** Its map is printed, ranged over or indexed by a computed key. */
     | 'taken-whole'
@@ -25,7 +25,7 @@ export interface UnreadKey {
   value: Json;
   /** How the templates use the map that holds it. */
   around: readonly Usage[];
-  leeway: Leeway | undefined;
+  indirectUse: IndirectUse | undefined;
 }
 
 /** The keys that no template reads by name, and how many others there are. Below a key in doubt, the search goes on. */
@@ -37,12 +37,12 @@ export function unreadKeys(
   const found = { unread: [] as UnreadKey[], read: 0 };
   const sections = new Set(unseen);
   const isFilledByTool = TOOLS_GLOBALS.some((key) => valueAt(values, 'global', key) !== undefined);
-  let globalCause: Leeway['cause'] | undefined = isFilledByTool ? 'taken-whole' : undefined;
+  let globalCause: IndirectUse['cause'] | undefined = isFilledByTool ? 'taken-whole' : undefined;
   if (top.handedOn) globalCause = 'handed-on';
   if (sections.size > 0) globalCause = 'subchart';
   const isGlobal = (path: Path): boolean => path.length === 1 && path[0] === 'global';
 
-  const causeAt = (path: Path, usages: readonly Usage[]): Leeway['cause'] | undefined => {
+  const causeAt = (path: Path, usages: readonly Usage[]): IndirectUse['cause'] | undefined => {
     if (usages.some((usage) => sections.has(usage))) return 'subchart';
     if (usages.some(({ whole }) => whole)) return 'taken-whole';
     if (usages.some(({ handedOn }) => handedOn)) return path.length === 0 ? 'library' : 'handed-on';
@@ -52,20 +52,20 @@ export function unreadKeys(
   };
   /** The outermost cause stands, but a library's may give way to a closer one. */
   const within = (
-    outer: Leeway | undefined,
-    cause: Leeway['cause'] | undefined,
+    outer: IndirectUse | undefined,
+    cause: IndirectUse['cause'] | undefined,
     depth: number,
-  ): Leeway | undefined =>
+  ): IndirectUse | undefined =>
     cause === undefined || (outer !== undefined && outer.cause !== 'library') ? outer : { cause, depth };
 
-  const visit = (value: Json, path: Path, around: readonly Usage[], outer?: Leeway): void => {
+  const visit = (value: Json, path: Path, around: readonly Usage[], outer?: IndirectUse): void => {
     if (typeof value !== 'object' || value === null || path.length > MAX_DEPTH) return;
-    const leeway = within(outer, causeAt(path, around), path.length);
+    const indirectUse = within(outer, causeAt(path, around), path.length);
     const below = (key: string): Usage[] => around.flatMap(({ children }) => children.get(key) ?? []);
     const anyKey = below(ANY_KEY);
     if (Array.isArray(value)) {
       if (anyKey.length > 0)
-        for (const [index, item] of value.entries()) visit(item, [...path, index], anyKey, leeway);
+        for (const [index, item] of value.entries()) visit(item, [...path, index], anyKey, indirectUse);
       return;
     }
     for (const [key, child = null] of Object.entries(value)) {
@@ -74,13 +74,13 @@ export function unreadKeys(
       const at = [...path, key];
       if (named.length > 0 || (isGlobal(at) && globalCause !== undefined)) {
         found.read++;
-        visit(child, at, [...named, ...anyKey], leeway);
+        visit(child, at, [...named, ...anyKey], indirectUse);
         continue;
       }
       const mayCount = around.some(({ ranged }) => ranged) || anyKey.some((usage) => suits(child, usage));
-      const own = within(leeway, mayCount ? 'taken-whole' : undefined, path.length);
-      found.unread.push({ path: at, value: child, around, leeway: own });
-      if (own !== undefined && own.cause !== 'library') visit(child, at, anyKey, leeway);
+      const own = within(indirectUse, mayCount ? 'taken-whole' : undefined, path.length);
+      found.unread.push({ path: at, value: child, around, indirectUse: own });
+      if (own !== undefined && own.cause !== 'library') visit(child, at, anyKey, indirectUse);
     }
   };
   visit(values, [], [top]);

@@ -1,9 +1,9 @@
-import { ANY_KEY, type Usage } from '../../templates/meaning.js';
+import { ANY_KEY, type Usage } from '../../templates/operand.js';
 import { nodesOf, pathOf } from '../../templates/value-tree.js';
 import { isObject, valueAt, type Json } from '../../manifest/json.js';
 import type { Path } from '../../manifest/path.js';
 import type { Hint } from '../hints/hint.js';
-import { nearestName, type NearName } from '../hints/nearest-name.js';
+import { nearestName, simplify, type NearName } from '../hints/nearest-name.js';
 
 /** One wrong letter. Two may well make another name: `extraIngress`, `extraEgress`. */
 export const SLIP_COST = 1;
@@ -21,6 +21,26 @@ const SYNONYMS = [
   ['storageClass', 'storageClassName'],
   ['enabled', 'create'],
 ];
+/** Keys that most sections have. They say nothing without the key above them. */
+const COMMON_KEYS = new Set([
+  'enabled',
+  'create',
+  'name',
+  'namespace',
+  'type',
+  'key',
+  'value',
+  'port',
+  'host',
+  'path',
+  'url',
+  'size',
+  'password',
+  'username',
+  'repository',
+  'tag',
+  'version',
+]);
 const MAX_HOMES = 200;
 const MAX_DOTTED_KEYS = 12;
 const MAX_INNER_KEYS = 50;
@@ -37,10 +57,16 @@ export function nearestValueName(key: string, names: ReadonlySet<string>): NearN
 export interface KnownValues {
   /** `web.replicas: 3` is one key, where `--set` would have made two. */
   isDotted: (path: Path) => boolean;
-  moved: (path: Path, value: Json) => Hint | undefined;
+  /** Where else the chart reads a key of this name. `written` are the values that it stands in. */
+  moved: (path: Path, value: Json, written: Json | undefined) => Hint | undefined;
 }
 
-export function knownValues(top: Usage, defaults: Json, unseen: readonly Usage[]): KnownValues {
+export function knownValues(
+  chartName: string,
+  top: Usage,
+  defaults: Json,
+  unseen: readonly Usage[],
+): KnownValues {
   const usageAt = (path: Path): Usage | undefined =>
     path.reduce<Usage | undefined>(
       (at, step) => at?.children.get(typeof step === 'number' ? ANY_KEY : step),
@@ -74,13 +100,23 @@ export function knownValues(top: Usage, defaults: Json, unseen: readonly Usage[]
         usageAt([...parent, ...keys.slice(0, at + 1)])?.whole === true;
       return isKnown([...parent, ...keys]) || keys.some(isOpenAt);
     },
-    moved(path, value) {
+    moved(path, value, written) {
       const inner = isObject(value) ? Object.keys(value).slice(0, MAX_INNER_KEYS) : [];
-      // Values written for an umbrella chart, and given to the chart itself.
-      if (inner.length > 0 && inner.every((key) => key !== 'enabled' && usageAt(path.with(-1, key)))) {
+      // Values written for an umbrella chart, and given to the chart itself. Under another name they are for
+      // another program, whose image must not take the place of this one's.
+      const isWrapper =
+        path.length > 1
+          ? path.at(-1) === path.at(-2)
+          : [simplify(chartName), 'values'].includes(simplify(String(path[0])));
+      if (
+        isWrapper &&
+        inner.length > 0 &&
+        inner.every((key) => key !== 'enabled' && usageAt(path.with(-1, key)))
+      ) {
         return { type: 'unwrap' };
       }
       const [best, next] = ((homes ??= findHomes()).get(path.at(-1)) ?? [])
+        .filter((home) => areRelated(path, home) && isFree(valueAt(written, ...home)))
         .map((home) => ({
           home,
           cost: distance(path, home) + (inner.some((key) => isKnown([...home, key])) ? 0 : 0.5),
@@ -90,6 +126,18 @@ export function knownValues(top: Usage, defaults: Json, unseen: readonly Usage[]
       return best === undefined || best.cost === next?.cost ? undefined : { type: 'write-as', to: best.home };
     },
   };
+}
+
+/** Whether one path is the other with levels added, dropped or swapped. `a.name` and `b.name` are two settings. */
+function areRelated(a: Path, b: Path): boolean {
+  const [shorter, longer] = a.length < b.length ? [a, b] : [b, a];
+  if (!shorter.every((step) => longer.includes(step))) return false;
+  return !COMMON_KEYS.has(String(a.at(-1))) || a.at(-2) === b.at(-2);
+}
+
+/** To move a key onto one that is set would overwrite that. Two maps can be joined. */
+function isFree(value: Json | undefined): boolean {
+  return value === undefined || isObject(value);
 }
 
 /** How many keys one path has that the other lacks, in all. */

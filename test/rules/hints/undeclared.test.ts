@@ -31,6 +31,12 @@ t.test('a label or an annotation one level too high', async (t) => {
   t.strictSame(await inMetadata({ nothingLikeIt: 'a' }), ['']);
 });
 
+t.test("a Secret's stray entry is never sent to its metadata", async (t) => {
+  const secret = { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'web' } };
+  t.strictSame(await hintsFor({ ...secret, 'tls.key': 'a' }), ['']);
+  t.strictSame(await hintsFor({ ...secret, stringData: {}, 'tls.key': 'a' }), under('stringData'));
+});
+
 t.test('an entry of another map of strings', async (t) => {
   t.strictSame(await hintsFor(service({ selector: { tier: 'a' }, app: 'web' })), under('selector'));
   t.strictSame(await hintsFor({ ...configMap('a', null), LEVEL: 'debug' }), under('data'));

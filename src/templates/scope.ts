@@ -1,20 +1,20 @@
-import { union, type Meanings } from './meaning.js';
+import { union, type Operands } from './operand.js';
 
 /** The variables of one block of a template. */
-export interface Variables {
-  own: Map<string, Meanings>;
-  outer?: Variables;
+export interface Scope {
+  own: Map<string, Operands>;
+  outer?: Scope;
   /** The block may not run, so what it assigns to an outer variable does not replace what that held. */
   isOptional?: boolean;
   /** Takes what the block adds to outer variables. */
-  gained?: Meanings[];
+  gained?: Operands[];
 }
 
-export function blockIn(outer: Variables, isOptional: boolean): Variables {
+export function blockIn(outer: Scope, isOptional: boolean): Scope {
   return { own: new Map(), outer, isOptional };
 }
 
-export function lookUp(variables: Variables | undefined, name: string): Meanings {
+export function lookUp(variables: Scope | undefined, name: string): Operands {
   for (let block = variables; block !== undefined; block = block.outer) {
     const found = block.own.get(name);
     if (found !== undefined) return found;
@@ -22,37 +22,37 @@ export function lookUp(variables: Variables | undefined, name: string): Meanings
   return [];
 }
 
-export function assign(variables: Variables, name: string, meanings: Meanings): void {
+export function assign(variables: Scope, name: string, operands: Operands): void {
   const earlier = new Set(lookUp(variables, name));
-  const added = meanings.filter((meaning) => !earlier.has(meaning));
+  const added = operands.filter((operand) => !earlier.has(operand));
   let isOptional = false;
   let block = variables;
   for (; !block.own.has(name) && block.outer !== undefined; block = block.outer) {
     isOptional ||= block.isOptional === true;
     if (added.length > 0) block.gained?.push(added);
   }
-  block.own.set(name, isOptional ? union([[...earlier], added]) : meanings);
+  block.own.set(name, isOptional ? union([[...earlier], added]) : operands);
 }
 
 /** Runs each option on a copy of the variables, which then stand for whatever any option left in them. */
 export function eitherOf<T, R>(
-  variables: Variables,
+  variables: Scope,
   options: readonly T[],
-  run: (option: T, copy: Variables) => R,
+  run: (option: T, copy: Scope) => R,
 ): R[] {
-  const before = new Map<string, Meanings>();
-  for (let block: Variables | undefined = variables; block !== undefined; block = block.outer) {
-    for (const [name, meanings] of block.own) if (!before.has(name)) before.set(name, meanings);
+  const before = new Map<string, Operands>();
+  for (let block: Scope | undefined = variables; block !== undefined; block = block.outer) {
+    for (const [name, operands] of block.own) if (!before.has(name)) before.set(name, operands);
   }
-  const copies: Variables[] = [];
+  const copies: Scope[] = [];
   const results = options.map((option) => {
     const copy = { own: new Map(before) };
     copies.push(copy);
     return run(option, copy);
   });
-  for (const [name, meanings] of before) {
+  for (const [name, operands] of before) {
     const after = copies.map((copy) => lookUp(copy, name));
-    if (after.some((left) => left !== meanings)) assign(variables, name, union(after));
+    if (after.some((left) => left !== operands)) assign(variables, name, union(after));
   }
   return results;
 }

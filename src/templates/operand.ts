@@ -1,16 +1,16 @@
 // What an expression of a template may stand for, whichever branches are taken.
 import type { Chart } from '../helm/release.js';
-import type { Source, Text } from './template-syntax.js';
+import type { TemplateLine, Text } from './template-syntax.js';
 
 /** An expression stands for any of a list of these. A string is a literal, and an empty list is nil. */
-export type Meaning = string | Usage | Collection | Output | Derived | Files;
-export type Meanings = readonly Meaning[];
+export type Operand = string | Usage | Collection | Output | Derived | Files;
+export type Operands = readonly Operand[];
 
 interface Container {
   /** What templates have put in it. Under ANY_KEY, what stands at a key or index that is not known. */
-  entries: Map<string, Meanings>;
+  entries: Map<string, Operands>;
   /** The maps that were merged into it. */
-  merged: Meanings;
+  merged: Operands;
 }
 
 /** One of the release's values, and how the templates use it. */
@@ -31,7 +31,7 @@ export interface Usage extends Container {
 export interface Collection extends Container {
   type: 'collection' | 'context';
   /** The items of a list whose length is known. */
-  items?: readonly Meanings[];
+  items?: readonly Operands[];
 }
 
 /** Text that is not printed yet. What it holds is used only once it is, as `fromYaml` may take it apart again. */
@@ -46,13 +46,13 @@ export interface Output {
 
 export type Piece =
   | Text
-  | { keyword: 'print'; meanings: Meanings; source?: Source }
+  | { keyword: 'print'; operands: Operands; source?: TemplateLine }
   | { keyword: 'choice'; branches: readonly (readonly Piece[])[] };
 
 /** The result of a function that is not followed. */
 export interface Derived {
   type: 'derived';
-  from: Meanings;
+  from: Operands;
   /** Parts that the result is known to hold, if it is a string. */
   fragments?: readonly string[];
 }
@@ -79,25 +79,25 @@ export function childOf(usage: Usage, key: string): Usage {
   return child;
 }
 
-export function collectionOf(entries: Iterable<[string, Meanings]>, merged: Meanings = []): Collection {
+export function collectionOf(entries: Iterable<[string, Operands]>, merged: Operands = []): Collection {
   return { type: 'collection', entries: new Map(entries), merged };
 }
 
-export function printed(meanings: Meanings): Output {
-  return { type: 'output', pieces: [{ keyword: 'print', meanings }], indent: 0 };
+export function printed(operands: Operands): Output {
+  return { type: 'output', pieces: [{ keyword: 'print', operands }], indent: 0 };
 }
 
-export function isContainer(meaning: Meaning): meaning is Usage | Collection {
-  return typeof meaning !== 'string' && 'entries' in meaning;
+export function isContainer(operand: Operand): operand is Usage | Collection {
+  return typeof operand !== 'string' && 'entries' in operand;
 }
 
-export function is<T extends Exclude<Meaning, string>['type']>(
+export function is<T extends Exclude<Operand, string>['type']>(
   type: T,
-): (meaning: Meaning) => meaning is Exclude<Meaning, string> & { type: T } {
-  return (meaning): meaning is Exclude<Meaning, string> & { type: T } =>
-    typeof meaning !== 'string' && meaning.type === type;
+): (operand: Operand) => operand is Exclude<Operand, string> & { type: T } {
+  return (operand): operand is Exclude<Operand, string> & { type: T } =>
+    typeof operand !== 'string' && operand.type === type;
 }
 
-export function union(lists: readonly Meanings[]): Meanings {
-  return lists.length === 1 ? (lists[0] as Meanings) : [...new Set(lists.flat())];
+export function union(lists: readonly Operands[]): Operands {
+  return lists.length === 1 ? (lists[0] as Operands) : [...new Set(lists.flat())];
 }
