@@ -2,11 +2,13 @@ import { join } from 'node:path';
 import { create } from 'tar';
 import t from 'tap';
 import { needsPrograms } from '../support/needs.js';
-import { chartIn, MISSPELT, repository, UNUSED, writeFiles, yaml } from '../support/repository.js';
+import { chartIn, link, MISSPELT, repository, UNUSED, writeFiles, yaml } from '../support/repository.js';
 import { crd, objectOf, text } from '../support/samples.js';
 
 const needs = await needsPrograms('helm', 'helm 4');
 const SERVICE = 'Service release-name-web (web/templates/service.yaml)';
+const STOPS = 'a template stops with "required" or "fail"';
+const GIVE_VALUES = 'give it values in ci/*-values.yaml';
 const template = (body) => `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: settings\n${body}\n`;
 
 for (const helm of ['helm', 'helm 4']) {
@@ -123,7 +125,7 @@ t.test(
     t.strictSame(await check(), [
       2,
       'e/values.yaml:2: unchecked: not valid YAML: bad indentation, or a value that needs quotes',
-      'a/templates/x.yaml:2: unchecked: chart a does not render: a template stops with "required" or "fail"',
+      `a/templates/x.yaml:2: unchecked: chart a does not render: ${STOPS}; ${GIVE_VALUES}`,
       'b/templates/x.yaml:1: unchecked: chart b does not render: a value is not of the type that a template expects',
       'c/templates/x.yaml: unchecked: chart c does not render: a template gives text that is not valid YAML',
       "d/values.yaml:1: unchecked: chart d does not render: the values do not meet the chart's values.schema.json",
@@ -202,6 +204,95 @@ t.test(
     t.strictSame(
       (await check()).map((line) => String(line).split(': ')[0]),
       ['0', 'plain.yaml:7', 'web/templates/settings.yaml', '5 objects checked'],
+    );
+  },
+);
+
+for (const helm of ['helm', 'helm 4']) {
+  t.test(
+    `a value that looks like a template's name stays out of the report, by ${helm}`,
+    needs,
+    async (t) => {
+      const { check, cwd } = await repository(
+        t,
+        {
+          ...chartIn('web'),
+          'web/templates/x.yaml':
+            '\n{{ if .Values.fail }}{{ fail .Values.fail }}{{ end }}{{ include .Values.name . }}',
+        },
+        [helm],
+      );
+      await create({ gzip: true, cwd, file: join(cwd, 'web.tgz') }, ['web']);
+      const undefinedName = 'a template includes one that is not defined';
+      for (const [set, reason] of [
+        ['fail=web/templates/hunter2:1', STOPS],
+        ['name=hunter2/templates/x.yaml:1', undefinedName],
+        ['name=web/templates/x.yaml:4711', undefinedName],
+      ]) {
+        t.equal(
+          (await check(`web.tgz --set ${set}`))[1],
+          `web.tgz: unchecked: chart web does not render: ${reason} (web/templates/x.yaml:2)`,
+        );
+      }
+    },
+  );
+}
+
+t.test(
+  'a chart that demands values fails the run only if it is named, or is given values',
+  needs,
+  async (t) => {
+    const schema = { required: ['host'], properties: { key: { minLength: 1 } } };
+    const { check, cwd } = await repository(t, {
+      ...chartIn('a', { name: 'a' }),
+      'a/templates/x.yaml': template('data: {host: {{ required "host" .Values.host }} }'),
+      ...chartIn('b', { name: 'b' }),
+      'b/values.yaml': 'port: 80\nkey: ""\n',
+      'b/templates/x.yaml': template('data: {key: {{ .Values.key }} }'),
+      'b/values.schema.json': JSON.stringify(schema),
+    });
+    const [code, ...lines] = await check();
+    t.strictSame(
+      [code, ...lines.map((line) => line.replace(/^\S+ unchecked: /, ''))],
+      [
+        0,
+        `chart a does not render: ${STOPS}; ${GIVE_VALUES}`,
+        `chart b does not render: the values do not meet the chart's values.schema.json; ${GIVE_VALUES}`,
+        '0 objects checked: 0 errors, 0 warnings, 2 unchecked',
+      ],
+    );
+    t.equal((await check('a'))[0], 2);
+    writeFiles(cwd, { 'a/ci/a-values.yaml': 'port: 81' });
+    t.equal((await check())[0], 2);
+  },
+);
+
+t.test('ci values may be a link', needs, async (t) => {
+  const { check } = await repository(t, {
+    ...chartIn('web'),
+    'shared/test.yaml': 'prot: 81\n',
+    'web/ci/a-values.yaml': link('../../shared/test.yaml'),
+  });
+  t.match(await check(), [0, `shared/test.yaml:1: warning: chart web: ${UNUSED}`]);
+});
+
+t.test(
+  'a dependency is at hand if the repository has that version, but a chart is not its own',
+  needs,
+  async (t) => {
+    const needing = (name, version) => [{ name, version, repository: 'https://charts.example.com' }];
+    const { check } = await repository(t, {
+      ...chartIn('charts/db', { name: 'db', version: '1.2.0' }),
+      ...chartIn('charts/web', { dependencies: needing('db', '~1.2') }),
+      ...chartIn('charts/old', { name: 'old', dependencies: needing('db', '1.1.0') }),
+      ...chartIn('test/cache', { name: 'cache', dependencies: needing('cache', '1.0.0') }),
+      ...chartIn('live/cache', { name: 'cache', dependencies: needing('cache', '1.0.0') }),
+    });
+    t.strictSame(await check('charts/web'), [0, '2 objects checked: 0 errors, 0 warnings']);
+    const [code, ...lines] = await check();
+    t.strictSame(
+      [code, ...lines.flatMap((line) => /chart (.*) is not at hand/.exec(line)?.[1] ?? [])],
+      [0, 'db 1.1.0', 'cache 1.0.0'],
     );
   },
 );

@@ -2,9 +2,11 @@ import type { Chart, ChartFile as RecordedFile } from '../../helm/release.js';
 import { arrayAt, isObject, stringAt, valueAt, type Json, type JsonObject } from '../../manifest/json.js';
 import { GapError } from '../gap.js';
 import { parseSources, type Source, type Spot } from '../sources.js';
-import type { ChartFiles } from './files.js';
+import type { ChartFile, ChartFiles } from './files.js';
 
 export const CHART_FILE = 'Chart.yaml';
+/** Where a chart of apiVersion v1 lists its dependencies. */
+export const REQUIREMENTS_FILE = 'requirements.yaml';
 export const VALUES_FILE = 'values.yaml';
 export const SCHEMA_FILE = 'values.schema.json';
 
@@ -40,7 +42,7 @@ export function toLoadedChart(all: ChartFiles, container: string): LoadedChart {
   const name = stringAt(metadata, 'name');
   if (!isObject(metadata) || name === undefined)
     throw new GapError(spot, 'not a chart: it needs a Chart.yaml with a name');
-  const requirements = readChartFile({ files, spot }, 'requirements.yaml')?.value;
+  const requirements = readChartFile({ files, spot }, REQUIREMENTS_FILE)?.value;
   return {
     spot,
     name,
@@ -85,11 +87,11 @@ export function subchartOf({ dependencies, subcharts }: LoadedChart, key: string
 }
 
 /** The file of a template as Helm names it, such as `web/charts/db/templates/service.yaml`. */
-export function fileOfTemplate(chart: LoadedChart, template: string): string | undefined {
+export function templateOf(chart: LoadedChart, template: string): ChartFile | undefined {
   const [, key = '', rest] = /^[^/]+\/charts\/([^/]+)(\/.*)$/.exec(template) ?? [];
-  if (rest === undefined) return chart.files.get(template.slice(template.indexOf('/') + 1))?.path;
+  if (rest === undefined) return chart.files.get(template.slice(template.indexOf('/') + 1));
   const subchart = subchartOf(chart, key);
-  return subchart && fileOfTemplate(subchart, key + rest);
+  return subchart && templateOf(subchart, key + rest);
 }
 
 export function crdTextsOf(chart: LoadedChart): Buffer[] {

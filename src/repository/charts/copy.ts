@@ -1,6 +1,6 @@
 import { isObject, parseJson, stringAt, type Json } from '../../manifest/json.js';
 import { MAX_DEPTH } from '../../manifest/limits.js';
-import { CHART_FILE, readChartFile, SCHEMA_FILE, type LoadedChart } from './chart.js';
+import { CHART_FILE, readChartFile, REQUIREMENTS_FILE, SCHEMA_FILE, type LoadedChart } from './chart.js';
 
 const REFERENCE = /^\$(ref|dynamicRef|recursiveRef|schema|id)$|^id$/;
 const KNOWN_DRAFT = /^https?:\/\/json-schema\.org\/(draft-0[467]|draft\/(2019-09|2020-12))\/schema#?$/;
@@ -15,7 +15,7 @@ export function* copyOf(
     if (name === SCHEMA_FILE) {
       const schema = withSchemas ? closedSchema(content) : undefined;
       if (schema !== undefined) yield [prefix + name, schema];
-    } else if (chart.missing.size > 0 && (name === CHART_FILE || name === 'requirements.yaml')) {
+    } else if (chart.missing.size > 0 && (name === CHART_FILE || name === REQUIREMENTS_FILE)) {
       yield [prefix + name, withoutMissing(chart, name)];
     } else {
       yield [prefix + name, content];

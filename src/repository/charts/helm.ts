@@ -1,9 +1,9 @@
 import { causeOf } from '../../manifest/files.js';
 import { isObject, parseJson, type JsonObject } from '../../manifest/json.js';
-import { once } from '../../pipeline/once.js';
+import { memoise } from '../../manifest/memoise.js';
 import { GapError } from '../gap.js';
 import type { Spot } from '../sources.js';
-import type { Outcome, Workspace } from '../workspace.js';
+import type { Exit, Workspace } from '../workspace.js';
 import { askedBy, builtinCapabilities, customCapabilities, type FindKind } from './capabilities.js';
 import { CHART_FILE, type LoadedChart } from './chart.js';
 import { copyOf } from './copy.js';
@@ -29,7 +29,7 @@ export interface Rendering {
 
 /** Both throw a GapError if Helm cannot be run. */
 export interface Helm {
-  template: (rendering: Rendering) => Promise<Outcome>;
+  template: (rendering: Rendering) => Promise<Exit>;
   /** Lays flags such as `--set=a=b` over values. Helm itself reads them, since their syntax has many corners. */
   applySets: (values: JsonObject, sets: readonly string[], spot: () => Spot) => Promise<JsonObject>;
 }
@@ -37,9 +37,9 @@ export interface Helm {
 export function openHelm(workspace: Workspace, find: FindKind): Helm {
   let builtin: Promise<string[]> | undefined;
   let echo: string | undefined;
-  const inChart = once(askedBy);
-  const copier = (withSchemas: boolean): ((chart: LoadedChart) => Promise<string>) =>
-    once((chart: LoadedChart) => {
+  const inChart = memoise(askedBy);
+  const copier = (withSchemas: boolean): ((chart: LoadedChart) => string) =>
+    memoise((chart: LoadedChart) => {
       try {
         return workspace.writeFolder(copyOf(chart, withSchemas));
       } catch (error) {
@@ -54,8 +54,8 @@ export function openHelm(workspace: Workspace, find: FindKind): Helm {
     template: async ({ chart, name, namespace, values, withSchemas, withCustomKinds, flags, spot }) => {
       if (!workspace.has('helm'))
         throw new GapError(spot(), 'helm is not on PATH, so the chart was not rendered');
-      const folder = await (withSchemas ? copyWithSchemas : copyWithout)(chart);
-      const kinds = await customCapabilities(await inChart(chart), JSON.stringify(values), find);
+      const folder = (withSchemas ? copyWithSchemas : copyWithout)(chart);
+      const kinds = await customCapabilities(inChart(chart), JSON.stringify(values), find);
       const [known, asked] = withCustomKinds
         ? [kinds.known, kinds.asked]
         : [[], [...kinds.known, ...kinds.asked]];
@@ -68,13 +68,13 @@ export function openHelm(workspace: Workspace, find: FindKind): Helm {
         ...known,
         ...flags,
       ];
-      const run = (more: readonly string[]): Promise<Outcome> =>
+      const run = (more: readonly string[]): Promise<Exit> =>
         workspace.run('helm', ['template', ...given, ...more, '--', name, folder], spot);
-      const outcome = await run([]);
+      const first = await run([]);
       // Some charts refuse to render without a CRD that the cluster may well have.
-      if (outcome.succeeded || asked.length === 0) return outcome;
+      if (first.succeeded || asked.length === 0) return first;
       const second = await run(asked);
-      return second.succeeded ? second : outcome;
+      return second.succeeded ? second : first;
     },
     applySets: async (values, sets, spot) => {
       if (sets.length === 0) return values;

@@ -1,6 +1,6 @@
 import { keepingTraces } from '../../templates/trace-values.js';
-
-import { isObject, valueAt, type JsonObject } from '../../manifest/json.js';
+import { mergeValues } from '../../templates/value-tree.js';
+import { isObject, type JsonObject } from '../../manifest/json.js';
 import type { Document, Manifest } from '../../manifest/manifest.js';
 import type { Path } from '../../manifest/path.js';
 import { holdsUnknownValue, withoutSops } from '../../manifest/placeholders.js';
@@ -8,23 +8,22 @@ import { readRelease, type ManifestSet } from '../../pipeline/read.js';
 import { trustIn } from '../../pipeline/standing.js';
 import type { Deployed, Renderers } from '../deployed.js';
 import { asGap, GapError } from '../gap.js';
-import { anchorHoldersOf, type Source, type Spot } from '../sources.js';
+import { anchorHoldersOf, type Source } from '../sources.js';
 import { toRecordedChart, withSubcharts, type LoadedChart } from './chart.js';
-import { explainHelm } from './failure.js';
-import { chartPlaces } from './places.js';
+import { demandsValues, explainHelm } from './failure.js';
+import { chartPlaces, type GivenValues } from './places.js';
+import { restsOnMadeUpName } from './release-name.js';
+import { spellingIn } from './spelling.js';
 
-/** A chart with the values that somebody gives it. */
-export interface Install {
-  chart: LoadedChart;
+/** One rendering of a chart. */
+export interface Install extends GivenValues {
   name: string;
+  /** Nobody gave the release a name, so `name` stands in for one. */
+  isNameMadeUp?: boolean;
   namespace?: string;
-  /** In Helm's order: the last wins. */
-  values: readonly Source[];
-  /** Flags such as `--set=a=b`, each with where it was written. */
-  sets?: readonly { flag: string; spot: () => Spot }[];
   flags?: readonly string[];
-  /** Where it is asked for. */
-  spot: () => Spot;
+  /** Nobody asked for this rendering, so it is no fault if the chart demands a value. */
+  mayDemandValues?: boolean;
   /** It gets more values than the repository shows. */
   lacksValues?: boolean;
   /** Whether a post-renderer changes objects of this kind. */
@@ -49,7 +48,7 @@ export interface Installed {
 export async function renderChart(install: Install, { helm, root }: Renderers): Promise<Installed> {
   const { chart, name, namespace, spot, sets = [], flags = [], forAuthor, wantedVersion } = install;
   const values = await helm.applySets(
-    mergeValues(install.values),
+    mergeLayers(install.values),
     sets.map(({ flag }) => flag),
     spot,
   );
@@ -77,16 +76,19 @@ export async function renderChart(install: Install, { helm, root }: Renderers): 
     });
     if (succeeded) output = stdout;
     else {
-      const { reason, template, line, valuesPath } = explainHelm(stderr);
+      const failure = explainHelm(stderr, chart);
+      const { reason, template, line, refused } = failure;
       const inTemplate = places.ofTemplate(template, line);
-      const at = inTemplate ?? places.ofValue(valuesPath ?? []);
+      const at = inTemplate ?? places.ofValue(refused[0]?.path ?? []);
       const where =
         template === undefined || inTemplate !== undefined
           ? ''
           : ` (${template}${line === undefined ? '' : `:${line}`})`;
+      const demands = isWhole && install.mayDemandValues === true && demandsValues(failure, recorded);
       const lacking = isWhole ? '' : ' without the values or charts that are not at hand';
-      gap = new GapError(at, `chart ${chart.name} does not render${lacking}: ${reason}${where}`, {
-        isExcused: !isWhole,
+      const advice = demands ? '; give it values in ci/*-values.yaml' : '';
+      gap = new GapError(at, `chart ${chart.name} does not render${lacking}: ${reason}${where}${advice}`, {
+        isExcused: !isWhole || demands,
       });
     }
   } catch (error) {
@@ -109,6 +111,7 @@ export async function renderChart(install: Install, { helm, root }: Renderers): 
       chart: recorded,
       config: values,
       manifest: output,
+      spellingOf: spellingIn(places, values, recorded.values),
       get anchorHolders() {
         return (anchors ??= install.values.flatMap(anchorHoldersOf));
       },
@@ -131,23 +134,16 @@ export async function renderChart(install: Install, { helm, root }: Renderers): 
       ),
       locateValue: places.ofValue,
       trustIn,
+      ...(install.isNameMadeUp && { restsOnName: restsOnMadeUpName }),
     };
   };
   return { install, output, gap, read };
 }
 
-function mergeValues(layers: readonly Source[]): JsonObject {
+function mergeLayers(layers: readonly Source[]): JsonObject {
   return layers.reduce<JsonObject>((merged, { value, locate }) => {
     if (value === undefined || value === null) return merged;
     if (!isObject(value)) throw new GapError(locate([]), 'values must be a map');
-    return merge(merged, withoutSops(value));
+    return mergeValues(merged, withoutSops(value));
   }, {});
-}
-
-function merge(lower: JsonObject, upper: JsonObject): JsonObject {
-  const merged = Object.entries(upper).map(([key, value]) => {
-    const below = valueAt(lower, key);
-    return [key, isObject(below) && isObject(value) ? merge(below, value) : value] as const;
-  });
-  return { ...lower, ...Object.fromEntries(merged) };
 }

@@ -1,16 +1,18 @@
 // The charts that are themselves under check.
+import { readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-
 import { stringAt } from '../../manifest/json.js';
+import { enter } from '../bounds.js';
 import type { Renderers } from '../deployed.js';
 import type { Deployments } from '../deployments.js';
 import { GapError, reporter } from '../gap.js';
 import { chartHomeOf, helmChartsOf } from '../kustomize/kustomization.js';
 import type { Layout } from '../layout.js';
 import type { Selection } from '../selection.js';
-import { readSources } from '../sources.js';
+import { orNone, readSources } from '../sources.js';
 import { CHART_FILE, versionAt, withSubcharts, type LoadedChart } from './chart.js';
 import type { Install } from './install.js';
+import { MADE_UP_NAME } from './release-name.js';
 
 /** What the command line gives to the charts that it names. */
 export interface ChartOptions {
@@ -26,7 +28,7 @@ export async function addOwnCharts(
   selection: Selection,
   layout: Layout,
   deployments: Deployments,
-  { charts, onGap }: Renderers,
+  { root, charts, onGap }: Renderers,
   options: ChartOptions,
 ): Promise<void> {
   // Kustomize unpacks other people's charts here.
@@ -59,7 +61,8 @@ export async function addOwnCharts(
     for (const gap of isNamed ? missingOf(chart) : []) onGap(new GapError(gap.spot, gap.message));
     const base = {
       chart,
-      name: options.release ?? 'release-name',
+      name: options.release ?? MADE_UP_NAME,
+      isNameMadeUp: options.release === undefined,
       namespace: options.namespace,
       spot: () => chart.spot,
     };
@@ -73,13 +76,35 @@ export async function addOwnCharts(
       continue;
     }
     const forAuthor = dirname(chart.files.get(CHART_FILE)?.path ?? '') === path;
-    add(() => ({ ...base, values: [], forAuthor, lacksValues: getsValues.has(chart.spot.file) }));
-    // They are read from the folder, since .helmignore often leaves them out of the chart.
-    for (const file of selection.files) {
-      if (dirname(file) === join(path, 'ci') && file.endsWith('-values.yaml'))
-        add(() => ({ ...base, values: readSources(file) }));
-    }
+    add(() => ({
+      ...base,
+      values: [],
+      forAuthor,
+      lacksValues: getsValues.has(chart.spot.file),
+      mayDemandValues: !isNamed,
+    }));
+    for (const file of ciValuesOf(root, path))
+      if (selection.files.has(file)) add(() => ({ ...base, values: readSources(file) }));
   }
+}
+
+/** With links resolved. They are read from the folder, since .helmignore often leaves them out of the chart. */
+function ciValuesOf(root: string, chart: string): Set<string> {
+  const resolved = (name: string): string[] =>
+    orNone(() => [enter(root, chart, name, () => ({ file: chart })).path]);
+  let names: string[];
+  try {
+    names = resolved('ci').flatMap((folder) => readdirSync(folder));
+  } catch {
+    // The search of the repository has told of a folder that cannot be read.
+    names = [];
+  }
+  return new Set(
+    names
+      .filter((name) => name.endsWith('-values.yaml'))
+      .sort()
+      .flatMap((name) => resolved(`ci/${name}`)),
+  );
 }
 
 export function missingOf(chart: LoadedChart): GapError[] {

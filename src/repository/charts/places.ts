@@ -1,13 +1,23 @@
 // The file and line to change for what a chart rendered. A chart from elsewhere is changed where it is asked for.
-import { isDeepStrictEqual } from 'node:util';
-import { nodesOf, pathOf } from '../../templates/value-tree.js';
+import { groupNodes, nodesOf, pathOf, type ValueNode } from '../../templates/value-tree.js';
 import { isWithin } from '../../manifest/files.js';
-import { valueAt, type JsonObject } from '../../manifest/json.js';
+import { isObject, valueAt, type Json, type JsonObject } from '../../manifest/json.js';
 import type { Manifest, Written } from '../../manifest/manifest.js';
+import { memoise } from '../../manifest/memoise.js';
 import type { Path } from '../../manifest/path.js';
-import { lineReader, type Spot } from '../sources.js';
-import { fileOfTemplate, readChartFile, subchartOf, VALUES_FILE, type LoadedChart } from './chart.js';
-import type { Install } from './install.js';
+import { lineReader, type Source, type Spot } from '../sources.js';
+import { readChartFile, subchartOf, templateOf, VALUES_FILE, type LoadedChart } from './chart.js';
+
+/** A chart with the values that somebody gives it. */
+export interface GivenValues {
+  chart: LoadedChart;
+  /** In Helm's order: the last wins. */
+  values: readonly Source[];
+  /** Flags such as `--set=a=b`, each with where it was written. */
+  sets?: readonly { flag: string; spot: () => Spot }[];
+  /** Where it is asked for. */
+  spot: () => Spot;
+}
 
 export interface ChartPlaces {
   ofValue: (path: Path) => Spot;
@@ -17,9 +27,18 @@ export interface ChartPlaces {
 }
 
 /** `values` are all that the install gives, merged. */
-export function chartPlaces(install: Install, values: JsonObject, root: string): ChartPlaces {
+export function chartPlaces(install: GivenValues, values: JsonObject, root: string): ChartPlaces {
   const { chart, sets = [], spot } = install;
   const lineAt = lineReader();
+
+  const defaultsOf = memoise((own: LoadedChart) => readChartFile(own, VALUES_FILE));
+
+  const locateDefault = (own: LoadedChart, path: Path): Spot | undefined => {
+    if (valueAt(defaultsOf(own)?.value, ...path) !== undefined) return defaultsOf(own)?.locate(path);
+    const [key, ...rest] = path;
+    const subchart = typeof key === 'string' ? subchartOf(own, key) : undefined;
+    return subchart && locateDefault(subchart, rest);
+  };
 
   const ofDefault = (path: Path): Spot | undefined => {
     const found = locateDefault(chart, path);
@@ -37,28 +56,32 @@ export function chartPlaces(install: Install, values: JsonObject, root: string):
   };
 
   const ofTemplate: ChartPlaces['ofTemplate'] = (template, line) => {
-    const file = template === undefined ? undefined : fileOfTemplate(chart, template);
+    const file = template === undefined ? undefined : templateOf(chart, template)?.path;
     return file !== undefined && isWithin(root, file) ? { file, line } : undefined;
   };
 
-  // Some charts copy their values past all tracing. A key counts then if one line writes it, with this value.
-  const soleValue = ({ object }: Manifest, path: Path): Path | undefined => {
-    const key = path.at(-1);
+  let entries: Map<string, ValueNode[]> | undefined;
+  // Some charts copy their values in ways that cannot be traced. Then a field is found if exactly one line of the
+  // values writes its key with its value.
+  const soleValue = memoise(([key, value]: Entry): Path | undefined => {
     if (typeof key !== 'string') return undefined;
-    const [first, ...others] = [values, chart.recorded?.values]
-      .flatMap(nodesOf)
-      .filter(({ step, value }) => step === key && isDeepStrictEqual(value, valueAt(object, ...path)))
+    entries ??= groupNodes([values, chart.recorded?.values].flatMap(nodesOf), (node) => [
+      entryText([node.step, node.value]),
+    ]);
+    const [first, ...others] = (entries.get(entryText([key, value])) ?? [])
       .map(pathOf)
       .filter((found) => lineAt(ofValue(found)).includes(key));
     return others.length === 0 ? first : undefined;
-  };
+  }, entryText);
 
   const ofField: ChartPlaces['ofField'] = (manifest, path, isKey) => {
     const written = manifest.locate?.(path, isKey) ?? {};
     const { defaultsPath, templateLine, template = manifest.place.template } = written;
     const inTemplate = ofTemplate(template, templateLine);
     const inChart = (defaultsPath && ofDefault(defaultsPath)) ?? inTemplate;
-    const found = written.valuesPath ?? (inChart?.line === undefined ? soleValue(manifest, path) : undefined);
+    const found =
+      written.valuesPath ??
+      (inChart?.line === undefined ? soleValue([path.at(-1), valueAt(manifest.object, ...path)]) : undefined);
     if (found !== undefined)
       return { ...ofValue(found), valuesPath: valueAt(values, ...found) === undefined ? undefined : found };
     return inChart ?? { ...written, ...spot() };
@@ -67,10 +90,11 @@ export function chartPlaces(install: Install, values: JsonObject, root: string):
   return { ofValue, ofTemplate, ofField };
 }
 
-function locateDefault(chart: LoadedChart, path: Path): Spot | undefined {
-  const defaults = readChartFile(chart, VALUES_FILE);
-  if (valueAt(defaults?.value, ...path) !== undefined) return defaults?.locate(path);
-  const [key, ...rest] = path;
-  const subchart = typeof key === 'string' ? subchartOf(chart, key) : undefined;
-  return subchart && locateDefault(subchart, rest);
+type Entry = [key: Path[number] | undefined, value: Json | undefined];
+
+/** The same for equal entries, in whichever order their maps have their keys. */
+function entryText(entry: Entry): string {
+  return JSON.stringify(entry, (_, value: Json) =>
+    isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value,
+  );
 }
