@@ -4,7 +4,6 @@ import { LimitError } from './limits.js';
 import { isInCrdsFolder, toManifest, type Document, type Place, type Unreadable } from './manifest.js';
 import { lineOf, mayLackColon, pathsOf, type SourceMap } from './source-map.js';
 import type { Path } from './path.js';
-import { warmUpFor } from './warm-up.js';
 import { sourceMapOf, parseYaml, YamlError, type ParsedYaml } from './yaml.js';
 
 export interface ReadOptions {
@@ -32,7 +31,6 @@ const STRING_OR_JOINT = /"[^"\\]*(?:\\.[^"\\]*)*"?|(\})(?=\s*\{)/g;
 
 /** Reads a YAML or JSON stream one document at a time. A broken document does not hide the others. */
 export function* readDocuments(text: string, options: ReadOptions = {}): Generator<Document> {
-  warmUpFor(text);
   let template = options.template;
   let wasEmpty = false;
   for (const chunk of splitDocuments(text, options.isRecord)) {

@@ -46,3 +46,9 @@ export function parseJson(text: string): Json | undefined {
     return undefined;
   }
 }
+
+/** Whether it is or holds a number past 2^53. Go keeps all 64 bits of an integer, so two that are equal here may differ there. */
+export function hasLostDigits(value: Json | undefined): boolean {
+  if (typeof value === 'number') return Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  return typeof value === 'object' && value !== null && Object.values(value).some(hasLostDigits);
+}

@@ -64,6 +64,20 @@ t.test('what only Go reads, or reads otherwise, is read as Go does', async (t) =
     ['a: [--listen=host:, "b:, c", ::]', { a: ['--listen=host:', 'b:, c', '::'] }],
     ['{a: 1, b:, "c":}', { a: 1, 'b:': null, c: null }],
     ['a: !secret', { a: '' }],
+    [
+      'a: &a {k: 1}\nb: &b\n  !!merge <<: *a\n  j: 2\nc: *b',
+      { a: { k: 1 }, b: { k: 1, j: 2 }, c: { k: 1, j: 2 } },
+    ],
+    ['- &a {k: 1}\n- &b # note\n\n  !!merge <<: *a\n- !!merge <<: *b', [{ k: 1 }, { k: 1 }, { k: 1 }]],
+    [
+      'a: &a\n  !!str 1: b\nc: &c\n  !!str 2\nd: |\n  e: &e\n    !!str f: g\n',
+      { a: { 1: 'b' }, c: '2', d: 'e: &e\n  !!str f: g\n' },
+    ],
+    ['a: !!map\n  &k b: c\nd: *k', { a: { b: 'c' }, d: 'b' }],
+    [
+      '1234567890123456789: a\n1234567890123456788: b',
+      { '1234567890123456789': 'a', '1234567890123456788': 'b' },
+    ],
   ];
   for (const [text, value] of cases) t.strictSame(parseYaml(text).value, value, text);
 });
