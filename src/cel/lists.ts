@@ -1,10 +1,13 @@
 import { int64 } from './operators.js';
+import { duration } from './time.js';
 import {
   compare,
   equal,
   fail,
   includes,
   lacks,
+  typeNameOf,
+  type Opaque,
   type Fields,
   type Functions,
   type List,
@@ -84,8 +87,10 @@ function containsAll(list: List, wanted: List, { budget }: Runtime): boolean {
   return wanted.every((item) => includes(list, item, budget));
 }
 
-function sum(list: List): Value {
+function sum(list: List, runtime: Runtime): Value {
+  if (list.length === 0) return list.zero ?? runtime.guess(0n, "the type of an empty list's sum");
   if (list.every((item) => typeof item === 'bigint')) return list.reduce((a, b) => int64(a + b), 0n);
   if (list.every((item) => typeof item === 'number')) return list.reduce((a, b) => a + b, 0);
-  throw lacks('a sum of what is not numbers');
+  if (list.some((item) => typeNameOf(item) !== 'duration')) throw lacks('a sum of such values');
+  return (list as Opaque<bigint>[]).reduce((a, b) => duration(a.content + b.content));
 }

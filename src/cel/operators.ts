@@ -1,4 +1,5 @@
 // The library's own operators cannot be charged for, and know nothing of Kubernetes' sets and keyed lists.
+import { isUtf8 } from 'node:buffer';
 import {
   compare,
   equal,
@@ -45,23 +46,31 @@ export const OPERATORS: Functions = {
   'int(string)': (text: string) => (/^[-+]?0*\d{1,19}$/.test(text) ? int64(BigInt(text)) : fail()),
   'double(int)': (value: bigint) => Number(value),
   'double(double)': (value: number) => value,
-  'double(string)': (text: string) => {
-    if (/^[-+]?(inf|nan|0x.*p)/i.test(text)) throw lacks('such a number');
-    return /^[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i.test(text) ? Number(text) : fail();
-  },
+  'double(string)': parseDouble,
+  'bool(bool)': (value: boolean) => value,
+  'bool(string)': (text: string) =>
+    /^(1|t|T|true|True|TRUE)$/.test(text) || (/^(0|f|F|false|False|FALSE)$/.test(text) ? false : fail()),
   'string(string)': (text: string) => text,
   'string(int)': (value: bigint) => String(value),
   'string(bool)': (value: boolean) => String(value),
-  'string(bytes)': (bytes: Uint8Array) => Buffer.from(bytes).toString(),
+  'string(bytes)': (bytes: Uint8Array) => (isUtf8(bytes) ? Buffer.from(bytes).toString() : fail()),
   'string(double)': (value: number) => {
     // Outside this range Go's spelling depends on its version.
     if (value !== 0 && !(Math.abs(value) >= 1e-4 && Math.abs(value) < 1e6)) throw lacks('exponents as text');
-    return String(value);
+    return Object.is(value, -0) ? '-0' : String(value);
   },
 };
 
 export function codePointsIn(text: string): number {
   return text.length - (text.match(/[\u{10000}-\u{10ffff}]/gu)?.length ?? 0);
+}
+
+/** As Go's strconv.ParseFloat, which takes an underscore between two digits. */
+function parseDouble(text: string): number {
+  if (/^[-+]?(inf|nan|0x.*p)/i.test(text)) throw lacks('such a number');
+  const digits = text.replace(/(?<=\d)_(?=\d)/g, '');
+  const value = /^[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i.test(digits) ? Number(digits) : NaN;
+  return Number.isFinite(value) ? value : fail();
 }
 
 function has(owner: Value, field: string): boolean {

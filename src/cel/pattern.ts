@@ -35,6 +35,26 @@ export function findAll(pattern: Pattern, text: string, most: number, budget: Bu
   return found;
 }
 
+// What other dialects have and RE2 lacks: looking around, references, possessive and large repeats, odd escapes.
+const FOREIGN = /\(\?[^:]|\\[^\WdDsSwWbBAzfnrtv]|\[[^\]]*\\b|[*+?}]\+|[{,]\d{4}|\[\^?\]/;
+
+/** Whether Go surely refuses it. Only a pattern that looks odd is compiled, since a CRD may have hundreds. */
+export function isInvalidPattern(source: string, budget: Budget): boolean {
+  // The names of Unicode classes depend on the version of Go.
+  if (source.length > MAX_LENGTH || /\\p/i.test(source)) return false;
+  if (!FOREIGN.test(source) && isJavaScriptPattern(source)) return false;
+  return budget.trySpend(compilingCost(source)) && compile(source) === null;
+}
+
+// It is only parsed, never run.
+function isJavaScriptPattern(source: string): boolean {
+  try {
+    return Boolean(new RegExp(source));
+  } catch {
+    return false;
+  }
+}
+
 function prepare(pattern: Pattern, text: string, budget: Budget): re2js.RE2JS {
   budget.spendOnce(pattern, () => (pattern.cost ??= compilingCost(pattern.source)));
   if (pattern.compiled === undefined) pattern.compiled = compile(pattern.source);

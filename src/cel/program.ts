@@ -29,7 +29,6 @@ const SHARED_ERRORS = new Set([
   'modulo_by_zero',
   'numeric_overflow',
   'optional_value_missing',
-  'bool_conversion_error',
 ]);
 
 /** Whether a rule holds; one that fails to evaluate does not. Throws a NotRunError if that is not known. */
@@ -54,6 +53,7 @@ interface Evaluation extends Runtime {
   /** Why an error that an operator may have swallowed is not known to be the API server's too. */
   doubt?: NotRunError;
   isAbandoned?: boolean;
+  guessed?: string;
 }
 
 /** Never throws: a rule that cannot be compiled gives a program that says so. */
@@ -125,9 +125,13 @@ export function createCompiler(extensions: Functions): Compile {
     .registerFunction('step(ast): dyn', step)
     .registerFunction('call(ast, ast): dyn', call);
   const optional: Runtime['optional'] = (value) => Optional.of(value);
+  const guess: Runtime['guess'] = (value, what) => {
+    evaluation.guessed = what;
+    return value;
+  };
 
   const evaluate = (run: celJs.ParseResult, self: Value, budget: Budget): boolean => {
-    evaluation = { budget, optional };
+    evaluation = { budget, optional, guess };
     let result: unknown;
     try {
       budget.spend(STEPS_PER_CALL);
@@ -137,6 +141,7 @@ export function createCompiler(extensions: Functions): Compile {
     }
     if (evaluation.isAbandoned) throw tooCostly();
     if (result === undefined && evaluation.doubt !== undefined) throw evaluation.doubt;
+    if (result !== true && evaluation.guessed !== undefined) throw lacks(evaluation.guessed);
     return result === true;
   };
 

@@ -6,7 +6,7 @@ import { lacks } from './values.js';
 const NAMESPACES = new Set(['format', 'ip', 'lists', 'optional', 'sets', 'strings']);
 const TYPE_NAMES = new Set(['bool', 'bytes', 'double', 'int', 'list', 'map', 'null_type', 'string', 'type']);
 const TAKES_REGEX = new Set(['matches', 'find', 'findAll']);
-const LEFT_TO_LIBRARY = new Set(['bool', 'bytes', 'dyn', 'type', 'optional.of', 'optional.none']);
+const LEFT_TO_LIBRARY = new Set(['bytes', 'dyn', 'type', 'optional.of', 'optional.none']);
 const OPTIONAL_METHODS = new Set(['hasValue', 'value', 'or', 'orValue']);
 const LOOPS = new Set(['all', 'exists', 'exists_one', 'existsOne', 'filter', 'map']);
 const TRANSFORMS = new Set(['transformList', 'transformMap']);
@@ -24,9 +24,7 @@ export function rewrite(node: ASTNode, scope: Scope = [SELF]): string {
   const inner = (child: ASTNode): string => rewrite(child, scope);
   switch (node.op) {
     case 'value':
-      if (typeof node.args === 'object' && node.args !== null && !(node.args instanceof Uint8Array))
-        throw lacks('unsigned integers');
-      return `(${node.input.slice(node.start, node.end)})`;
+      return `(${rewriteLiteral(node.input.slice(node.start, node.end), node.args)})`;
     case 'id':
       if (scope.includes(own(node.args))) return own(node.args);
       if (!TYPE_NAMES.has(node.args)) throw lacks(`the name ${node.args}`);
@@ -63,6 +61,13 @@ export function rewrite(node: ASTNode, scope: Scope = [SELF]): string {
     default:
       return call(node.op, ...node.args.map(inner));
   }
+}
+
+function rewriteLiteral(written: string, value: unknown): string {
+  if (typeof value !== 'object' || value === null) return written;
+  if (!(value instanceof Uint8Array)) throw lacks('unsigned integers');
+  // The library makes one byte of any character, where Go takes its UTF-8.
+  return written.replace(/[^\0-\x7f]+/g, (text) => Buffer.from(text).toString('hex').replace(/../g, '\\x$&'));
 }
 
 function rewriteCall(name: string, args: readonly ASTNode[], scope: Scope): string {

@@ -20,6 +20,8 @@ export type Fields = Map<Value, Value>;
 export interface List extends Array<Value> {
   /** For a set or a keyed list, whose order means nothing: the fields that identify an entry. */
   identifiedBy?: readonly string[];
+  /** The sum of none of its items, where a schema gives their type. */
+  zero?: Value;
 }
 
 /** An evaluation that fails in the API server too, which then refuses the object. */
@@ -28,6 +30,8 @@ export class Failure extends Error {}
 export interface Runtime {
   budget: Budget;
   optional: (value: Value | undefined) => Optional;
+  /** Goes on with a likely value. If the rule then does not hold, it was not run, for lack of `what`. */
+  guess: (value: Value, what: string) => Value;
 }
 
 /**

@@ -18,6 +18,8 @@ const BOUNDS = [
   { of: TYPES.object, names: ['minProperties', 'maxProperties'] },
 ] as const;
 
+const CHOICES = ['allOf', 'anyOf', 'oneOf', 'not'] as const;
+
 type Bound = (typeof BOUNDS)[number]['names'][number];
 
 /** The formats that the API server knows. It ignores dashes in their names, and any other format. */
@@ -56,6 +58,8 @@ export interface Branch extends Constraints {
   required?: string[];
   properties?: [string, Branch][];
   items?: Branch;
+  /** One of its own choices is left to the server, so a value that fits the rest may still not fit. */
+  isPartial?: boolean;
 }
 
 /** Takes any JSON: a CRD in a release record has not been validated by anyone yet. */
@@ -109,11 +113,13 @@ function branchesOf(raw: Json, depth: number): Branch[] | undefined {
   return branches.length > 0 && branches.every((branch) => branch !== undefined) ? branches : undefined;
 }
 
-// Nothing for a branch that declares. It spells out x-kubernetes-int-or-string, or its CRD is a legacy one.
+// A branch that declares a type is left to the server. Only an int-or-string or a legacy CRD can have one.
 function branchOf(raw: Json | undefined, depth: number): Branch | undefined {
   if (depth > MAX_DEPTH) throw tooDeep();
   if (!isObject(raw) || raw.type || raw.additionalProperties !== undefined) return undefined;
   const branch: Branch = constraintsOf(raw, 0, depth + 1) ?? {};
+  if (CHOICES.some((choice) => raw[choice] && !branch[choice]) && !spellsIntOrString(raw))
+    branch.isPartial = true;
   if (raw.required !== undefined) branch.required = stringsAt(raw, 'required');
   if (raw.items !== undefined && !(branch.items = branchOf(raw.items, depth + 1))) return undefined;
   for (const [name, child] of entriesAt(raw, 'properties')) {
@@ -122,6 +128,11 @@ function branchOf(raw: Json | undefined, depth: number): Branch | undefined {
     if (Object.keys(part).length > 0) (branch.properties ??= []).push([name, part]);
   }
   return branch;
+}
+
+/** The one branch with types that a structural schema may have. It says no more than x-kubernetes-int-or-string. */
+function spellsIntOrString({ anyOf }: JsonObject): boolean {
+  return Array.isArray(anyOf) && anyOf.map((part) => stringAt(part, 'type')).join() === 'integer,string';
 }
 
 function rulesOf(raw: JsonObject): CelRule[] {

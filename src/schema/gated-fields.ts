@@ -16,6 +16,8 @@ export interface GatedField {
   essential?: boolean;
   /** The map that holds the field goes with it. */
   takesParent?: boolean;
+  /** The map that holds the field goes with it if nothing else is left there. */
+  takesEmptyParent?: boolean;
 }
 
 const CORE = 'io.k8s.api.core.v1';
@@ -65,7 +67,7 @@ export const GATED_FIELDS: Readonly<Record<string, readonly GatedField[]>> = {
   [`${CORE}.EnvVarSource`]: [{ field: 'fileKeyRef', gate: 'EnvFiles', essential: true }],
   [`${CORE}.GRPCAction`]: [{ field: 'mode', gate: 'GRPCContainerProbeTLS', harmless: 'Plaintext' }],
   [`${CORE}.HTTPGetAction`]: [{ field: 'protocol', gate: 'H2CContainerProbe', harmless: 'HTTP1' }],
-  [`${CORE}.Lifecycle`]: [{ field: 'stopSignal', gate: 'ContainerStopSignals' }],
+  [`${CORE}.Lifecycle`]: [{ field: 'stopSignal', gate: 'ContainerStopSignals', takesEmptyParent: true }],
   [`${CORE}.LifecycleHandler`]: [{ field: 'sleep', gate: 'PodLifecycleSleepAction', essential: true }],
   [`${CORE}.ResourceRequirements`]: [{ field: 'claims', gate: 'DynamicResourceAllocation' }],
   [`${CORE}.SecurityContext`]: [

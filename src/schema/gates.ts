@@ -1,6 +1,8 @@
+import { isObject, valueAt, type Json } from '../manifest/json.js';
 import type { Path } from '../manifest/path.js';
 import { GATED_FIELDS, type GatedField } from './gated-fields.js';
 import type { Kind } from './kind.js';
+import { minorOf } from './kube-versions.js';
 import { childSchema, type Schema } from './schema.js';
 
 /** Whether each feature gate is on. A gate that a server does not list has become part of Kubernetes. */
@@ -32,7 +34,7 @@ export function fieldsGatedOff({ kind, server }: Kind, schema: Schema, path: Pat
       schema.properties?.has(gated.field) &&
       (gated.kind === undefined || gated.kind === kind) &&
       (gated.list === undefined || gated.list === path.at(-2)) &&
-      (gated.since === undefined || gated.since <= Number(server.version.split('.')[1])),
+      (gated.since === undefined || gated.since <= minorOf(server.version)),
   );
 }
 
@@ -43,6 +45,28 @@ export function isGatedOff(kind: Kind, root: Schema, path: Path): boolean {
     if (schema === undefined) return false;
     if (fieldsGatedOff(kind, schema, path.slice(0, depth)).some(({ field }) => field === step)) return true;
     schema = childSchema(schema, step);
+  }
+  return false;
+}
+
+/** Whether a path of an object leads to or through a map that the server drops together with a gated field. */
+export function goesWithGatedField(kind: Kind, root: Schema, object: Json, path: Path): boolean {
+  let [schema, value]: [Schema | undefined, Json | undefined] = [root, object];
+  for (const [depth, step] of path.entries()) {
+    [schema, value] = [childSchema(schema, step), valueAt(value, step)];
+    if (schema === undefined) return false;
+    if (!isObject(value)) continue;
+    for (const { field, takesParent, takesEmptyParent } of fieldsGatedOff(
+      kind,
+      schema,
+      path.slice(0, depth + 1),
+    )) {
+      if (!value[field]) continue;
+      const hasOthers = [...(schema.properties?.keys() ?? [])].some(
+        (key) => key !== field && valueAt(value, key),
+      );
+      if (takesParent || (takesEmptyParent && !hasOthers)) return true;
+    }
   }
   return false;
 }

@@ -55,7 +55,7 @@ t.test('spoilt values', await needsCluster(), async (t) => {
       const refused = fixtures.filter((object) => !sound.includes(object));
       t.strictSame(refused, [], 'the server accepts every fixture');
     }
-    await compareSpoilt(t, oracle, sound, LONG ? 0.95 : 0.9);
+    await compareSpoilt(t, oracle, sound, 0.95);
   });
 
   await t.test('of custom resources', needsCorpusCluster, async (t) => {

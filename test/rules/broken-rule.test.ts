@@ -68,7 +68,7 @@ t.test('a rule that cannot be run is a warning, once for an object', async (t) =
     'self.unheardOf()': 'fieldgate lacks the function unheardOf',
     'self.unheardOf() || [0][1] == 0': 'fieldgate lacks the function unheardOf',
     'size(self) < 1u': 'fieldgate lacks unsigned integers',
-    'self ==': 'fieldgate cannot read it',
+    'size([?optional.of(self)]) > 0': 'fieldgate cannot read it',
     'self.matches("(")': 'its pattern is not valid',
   };
   for (const [rule, reason] of Object.entries(reasons))

@@ -139,6 +139,11 @@ export const CONSTRAINED = [
   [{ ...integer, oneOf: [{ minimum: 2 }, { multipleOf: 2 }] }, [3, ...NUMBERS]],
   [{ type: 'number', minimum: 0.5, maximum: 2.5 }, [1, 0, 0.25, 2.5, 2.75, 3, -1]],
   [{ type: 'number', multipleOf: 0.1 }, [0.3, 0.35, 1.1]],
+  [{ ...short, oneOf: [{ format: 'email' }, { format: 'uri' }] }, ['a@b', 'mailto:a@b', '/a', 'a', '/a@b']],
+  [{ ...short, not: { format: 'email' } }, ['a', 'a@b', 'a:b@c']],
+  [{ type: 'number', not: { multipleOf: 0.5 } }, [0.25, 1000000.25, 1.5, 1000000000.25 + 0.25]],
+  [{ type: 'number', not: { minimum: 1.5 } }, [0, 1.25, 1.5, 2]],
+  [{ type: 'number', not: { multipleOf: 2.5 } }, [1, 1.25, 7.5]],
   [{ ...integer, format: 'int32' }, [1, 2 ** 31, 1e19]],
 ];
 
@@ -362,7 +367,36 @@ export const RULED = {
         'quantity(self).asApproximateFloat() > 999.5',
       ],
     ],
-    [short, ['1', '1Gi', '500m', '-1k'], ['quantity(self).isInteger()', 'quantity(self).asInteger() > 0']],
+    [
+      short,
+      words(
+        '1 | 1Gi | 500m | -1k | 1000m | 1.0 | 1.5k | 1.5Gi | 99Ti | 100Ti | 9E | 10E | 1e18 | 0001',
+      ).slice(1),
+      ['quantity(self).isInteger()', 'quantity(self).asInteger() > 0'],
+    ],
+    [
+      short,
+      ['700m', '0.7', '0.70', '7e-1', '700000000n', '0.7Ki', '716800m', '8.3G', '300m'],
+      [0.3, 0.7, 716.8, 8.3e9].map((bound) => `quantity(self).asApproximateFloat() > ${bound.toFixed(1)}`),
+    ],
+    [short, words('1 | t | T | True | tRUE | F | false | 0 | yes'), ['bool(self)']],
+    [
+      short,
+      words('10 | 1_0 | 1__0 | _10 | 10_ | 1_0.0_0 | 1_.0 | 1e0_1 | 1e999 | -0'),
+      ['double(self) == 10.0', 'string(double(self)) == "-0"'],
+    ],
+    [
+      short,
+      ['é', 'Ã©', '𝒜'],
+      ['bytes(self) == b"é"', String.raw`bytes(self) == b'\xc3\251'`, 'bytes(self) == b"𝒜"'],
+    ],
+    [formatted('byte'), ['w6k=', '/w=='], ['string(self).size() == 1']],
+    [
+      listOf(formatted('duration')),
+      [[], ['1s'], ['1s', '1m']],
+      ['self.sum() == duration("0s")', 'self.sum().getSeconds() == 61'],
+    ],
+    [listOf({ type: 'number' }), [[], [0.5, 1]], ['self.sum() * 2.0 == 3.0', 'type(self.sum()) == double']],
   ],
   30: [
     [

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../manifest/json.js';
 import { asPrefix, configKey, dnsLabel, dnsSubdomain, isQualifiedName } from '../syntax/names.js';
 import { portName, portNumber, portNumberOrName } from '../syntax/network.js';
-import { amountOf } from '../syntax/quantity.js';
+import { amountOf, ONE } from '../syntax/quantity.js';
 import {
   matching,
   nearestOption,
@@ -41,13 +41,14 @@ const containerResource = matching(
   /^(limits|requests)\.((cpu|memory|ephemeral-storage)$|hugepages-)/,
 );
 
+const BYTE_UNITS = new Set('1 1k 1M 1G 1T 1P 1E 1Ki 1Mi 1Gi 1Ti 1Pi 1Ei'.split(' ').map(amountOf));
+
 function divisorIsUnit({ resource, divisor }: JsonObject, broken: Broken): void {
   const amount = amountOf(divisor);
   if (!amount) return;
   if (textOf(resource).endsWith('.cpu')) {
-    if (amount !== 1 && Math.abs(amount - 0.001) > 1e-9)
-      broken('the divisor of cpu must be 1m or 1', 'divisor');
-  } else if (![0, 1, 2, 3, 4, 5, 6].some((power) => amount === 1000 ** power || amount === 1024 ** power)) {
+    if (amount !== ONE && amount !== 1n) broken('the divisor of cpu must be 1m or 1', 'divisor');
+  } else if (!BYTE_UNITS.has(amount)) {
     broken('the divisor of bytes must be 1 or one unit, such as 1Mi', 'divisor');
   }
 }

@@ -1,4 +1,7 @@
 // What the server demands of a CRD's own schema. The shared walk does not enter `items`, so this has its own.
+import type { Budget } from '../../cel/budget.js';
+import { outlineOf } from '../../cel/outline.js';
+import { isInvalidPattern } from '../../cel/pattern.js';
 import { isObject, valueAt, type Json, type JsonObject } from '../../manifest/json.js';
 import { MAX_DEPTH, tooDeep } from '../../manifest/limits.js';
 import type { Path } from '../../manifest/path.js';
@@ -21,25 +24,32 @@ const LIST_TYPE = 'x-kubernetes-list-type';
 const LIST_KEYS = 'x-kubernetes-list-map-keys';
 const MAP_TYPE = 'x-kubernetes-map-type';
 const RULES = 'x-kubernetes-validations';
+const RESOURCE_FIELDS = ['apiVersion', 'kind', 'metadata'];
 
-function hasType(value: NonNullable<Json>, type: Json): boolean {
+function hasType(value: NonNullable<Json>, { type, format }: JsonObject): boolean {
+  if (type === 'integer') return Number.isInteger(value);
+  // With any format, the server takes a string or a list for every type but a number.
+  if (format && type !== 'number' && (typeof value === 'string' || Array.isArray(value))) return true;
   if (type === 'array') return Array.isArray(value);
-  if (type === 'object') return isObject(value);
-  // A list passes for a string with a format.
-  if (type === 'string') return typeof value === 'string' || Array.isArray(value);
-  return type === 'integer' ? Number.isInteger(value) : typeof value === type;
+  return type === 'object' ? isObject(value) : typeof value === type;
+}
+
+function defaultFitsSchema(node: JsonObject, broken: Broken): void {
+  const { type, default: preset } = node;
+  if (!isSet(preset) || !TYPES.includes(type ?? null)) return;
+  if (node[INT_OR_STRING] !== true && !hasType(preset, node)) {
+    broken("a default must have its schema's type", 'default');
+  } else if (typeof preset === 'string' && hasItems(node.enum) && !listOf(node.enum).includes(preset)) {
+    broken("a default must be in its schema's enum", 'default');
+  }
 }
 
 function typeFitsKeywords(node: JsonObject, broken: Broken): void {
-  const { type, items, additionalProperties, default: preset } = node;
+  const { type, items, additionalProperties } = node;
   if (!type) {
     if (node[KEEPS_UNKNOWN] !== true && node[INT_OR_STRING] !== true) broken('a schema needs a type', 'type');
   } else if (!TYPES.includes(type)) {
     broken('a type must be object, array, string, integer, number or boolean', 'type');
-  } else if (isSet(preset) && node[INT_OR_STRING] !== true && !hasType(preset, type)) {
-    broken("a default must have its schema's type", 'default');
-  } else if (typeof preset === 'string' && hasItems(node.enum) && !listOf(node.enum).includes(preset)) {
-    broken("a default must be in its schema's enum", 'default');
   }
   if (type === 'array' && !isSet(items)) broken('an array needs items', 'items');
   if (hasItems(items)) broken('items must be one schema', 'items');
@@ -86,16 +96,35 @@ function keyword(node: JsonObject, name: string, value: NonNullable<Json>, broke
     case LIST_KEYS:
       if (hasItems(value) && node[LIST_TYPE] !== 'map') broken('keys need list type map', name);
       return;
-    case RULES:
-      forEachMap(value, ({ rule }, index) => {
-        if (textOf(rule).trim() === '') broken('a validation needs a rule', name, index, 'rule');
-      });
-      return;
     default:
       if (UNSUPPORTED.has(name) && (name === '$ref' || Object.keys(value).length > 0)) {
         broken('a CRD may not use this keyword', name);
       }
   }
+}
+
+/** Whether a chain of fields leaves what a schema declares. Of a map or a resource's own fields nothing is said. */
+function isUndeclared(node: JsonObject, fields: readonly string[]): boolean {
+  let owner = node;
+  for (const field of fields) {
+    if (owner.type !== 'object' || !isObject(owner.properties) || isSet(owner.additionalProperties))
+      return false;
+    if (owner[KEEPS_UNKNOWN] === true || RESOURCE_FIELDS.includes(field)) return false;
+    const child = valueAt(owner.properties, field);
+    if (child === undefined) return true;
+    owner = mapOf(child);
+  }
+  return false;
+}
+
+function rulesCompile(node: JsonObject, broken: Broken): void {
+  forEachMap(node[RULES], ({ rule }, index) => {
+    const { isWellFormed, selections } = outlineOf(textOf(rule));
+    if (textOf(rule).trim() === '') broken('a validation needs a rule', RULES, index, 'rule');
+    else if (!isWellFormed) broken('a rule must be a CEL expression', RULES, index, 'rule');
+    else if (selections.some((fields) => isUndeclared(node, fields)))
+      broken('a rule may read only the fields that its schema declares', RULES, index, 'rule');
+  });
 }
 
 function rootIsResource({ type, properties, nullable }: JsonObject, broken: Broken): void {
@@ -121,29 +150,35 @@ function rootIsResource({ type, properties, nullable }: JsonObject, broken: Brok
   }
 }
 
-export function structuralSchema(root: JsonObject, report: Broken, start: Path): void {
+export function structuralSchema(root: JsonObject, report: Broken, start: Path, budget: Budget): void {
   const path = [...start];
   const broken: Broken = (rule, ...steps) => report(rule, ...path, ...steps);
-  const enter = (step: string, child: Json | undefined): void => {
+  const enter = (step: string, child: Json | undefined, isInMap: boolean): void => {
     path.push(step);
-    visit(mapOf(child));
+    visit(mapOf(child), isInMap);
     path.pop();
   };
-  const visit = (node: JsonObject): void => {
+  const visit = (node: JsonObject, isInMap: boolean): void => {
     if (path.length > MAX_DEPTH) throw tooDeep();
     typeFitsKeywords(node, broken);
+    // The server validates no default anywhere below additionalProperties.
+    if (!isInMap) defaultFitsSchema(node, broken);
     for (const name in node) {
       const value = node[name];
       if (!isSet(value) || name === 'description' || name === 'type') continue;
       if (name === 'properties') {
         const properties = mapOf(value);
         path.push(name);
-        for (const field in properties) enter(field, properties[field]);
+        for (const field in properties) enter(field, properties[field], isInMap);
         path.pop();
+      } else if (name === RULES) rulesCompile(node, broken);
+      else if (name === 'pattern') {
+        if (isInvalidPattern(textOf(value), budget))
+          broken("a pattern must be in Go's syntax, which has no lookahead or back reference", name);
       } else if (name !== 'items' && name !== 'additionalProperties') keyword(node, name, value, broken);
-      else if (isObject(value)) enter(name, value);
+      else if (isObject(value)) enter(name, value, isInMap || name === 'additionalProperties');
     }
   };
   rootIsResource(root, broken);
-  visit(root);
+  visit(root, false);
 }

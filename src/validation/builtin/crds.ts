@@ -1,3 +1,4 @@
+import { Budget } from '../../cel/budget.js';
 import type { JsonObject } from '../../manifest/json.js';
 import { dns1035Label, inAnyCase, isDnsSubdomain, nameSyntax } from '../syntax/names.js';
 import { matching, maxBytes, oneOf } from '../syntax/syntax.js';
@@ -7,6 +8,8 @@ import { forEachMap, hasItems, isSet, listOf, mapOf, textOf } from './go-values.
 import { each, required, type Area, type Broken } from './table.js';
 
 const APPROVAL = 'api-approved.kubernetes.io';
+/** Enough to compile some fifty odd patterns of one CRD. The server judges any others. */
+const STEPS_FOR_PATTERNS = 200_000;
 
 const kindName = inAnyCase(dns1035Label);
 const jsonPath = matching('start with "."', /^\./);
@@ -47,10 +50,11 @@ function definitionSpec({ versions, preserveUnknownFields }: JsonObject, broken:
     );
     return;
   }
+  const budget = new Budget(STEPS_FOR_PATTERNS);
   forEachMap(versions, ({ schema, deprecated, deprecationWarning }, index) => {
     const root = mapOf(schema).openAPIV3Schema;
     const path = ['versions', index, 'schema', 'openAPIV3Schema'];
-    if (isSet(root)) structuralSchema(mapOf(root), broken, path);
+    if (isSet(root)) structuralSchema(mapOf(root), broken, path, budget);
     else broken('each version needs a schema', ...path);
     if (isSet(deprecationWarning) && deprecated !== true) {
       broken('only a deprecated version may have a warning', 'versions', index, 'deprecationWarning');

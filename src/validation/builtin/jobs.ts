@@ -1,6 +1,7 @@
 import type { JsonObject } from '../../manifest/json.js';
 import type { Path } from '../../manifest/path.js';
-import { cron, timeZone } from '../syntax/cron.js';
+import { cron } from '../syntax/cron.js';
+import { timeZone } from '../syntax/time-zone.js';
 import { domainPrefixedPath, qualifiedName } from '../syntax/names.js';
 import { matching, maxItems, nonNegative, oneOf } from '../syntax/syntax.js';
 import { forEachMap, hasItems, isSet, listOf, mapOf, namesIn, numberOf, textOf } from './go-values.js';

@@ -1,6 +1,6 @@
-import { BlockList } from 'node:net';
 import type { JsonObject } from '../../manifest/json.js';
 import type { Path } from '../../manifest/path.js';
+import { contains, isMapped } from '../syntax/ip.js';
 import {
   dnsLabel,
   dnsSubdomain,
@@ -15,10 +15,20 @@ import { exactlyOne } from './choices.js';
 import { hasItems, isSet, listOf, mapOf, numberOf, textOf } from './go-values.js';
 import { each, notEmpty, pointer, required, type Area, type Broken, type Subject } from './table.js';
 
+const INGRESS_CLASS = 'kubernetes.io/ingress.class';
 const HOST = 'be a host name in lower case, which may start with "*."';
 
 const isHost = (host: string): boolean => isDnsSubdomain(host.replace(/^\*\./, 'a.'));
 const ruleHost = nameSyntax(`${HOST}, and not an IP address`, (host) => isHost(host) && ipFamily(host) === 0);
+
+function ingress({ metadata, spec }: JsonObject, broken: Broken, { isCreate }: Subject): void {
+  const { rules, defaultBackend, ingressClassName } = mapOf(spec);
+  if (!hasItems(rules) && !isSet(defaultBackend))
+    broken('an Ingress needs rules or a defaultBackend', 'spec');
+  const annotated = mapOf(mapOf(metadata).annotations)[INGRESS_CLASS];
+  if (isCreate && isSet(annotated) && isSet(ingressClassName) && annotated !== ingressClassName)
+    broken(`ingressClassName must match the annotation ${INGRESS_CLASS}`, 'spec', 'ingressClassName');
+}
 
 function ingressPath({ path: written, pathType }: JsonObject, broken: Broken): void {
   const path = textOf(written);
@@ -60,16 +70,10 @@ function peer({ ipBlock, podSelector, namespaceSelector }: JsonObject, broken: B
 
 function exceptionsLieInside(block: JsonObject, broken: Broken): void {
   const outer = parseCidr(textOf(block.cidr));
-  if (outer === undefined || !hasItems(block.except)) return;
-  const range = new BlockList();
-  range.addSubnet(outer.address, outer.prefixLength, outer.family === 4 ? 'ipv4' : 'ipv6');
+  if (outer === undefined || isMapped(outer)) return;
   listOf(block.except).forEach((exception, index) => {
     const inner = parseCidr(textOf(exception));
-    if (inner === undefined) return;
-    if (
-      inner.prefixLength > outer.prefixLength &&
-      range.check(inner.address, inner.family === 4 ? 'ipv4' : 'ipv6')
-    )
+    if (inner === undefined || isMapped(inner) || (inner.prefix > outer.prefix && contains(outer, inner)))
       return;
     broken('an exception must be a smaller range inside cidr', 'except', index);
   });
@@ -101,11 +105,7 @@ export const networking: Area = {
     ServiceCIDRSpec: { cidrs: required(each(cidr, maxItems(2))) },
   },
   rules: {
-    Ingress: ({ spec }, broken) => {
-      const { rules, defaultBackend } = mapOf(spec);
-      if (!hasItems(rules) && !isSet(defaultBackend))
-        broken('an Ingress needs rules or a defaultBackend', 'spec');
-    },
+    Ingress: ingress,
     HTTPIngressPath: ingressPath,
     IngressBackend: backend,
     ServiceBackendPort: ({ name, number }, broken) => {
@@ -116,7 +116,7 @@ export const networking: Area = {
     NetworkPolicyPeer: peer,
     IPBlock: exceptionsLieInside,
     ServiceCIDRSpec: ({ cidrs }, broken) => {
-      const [first, second] = listOf(cidrs).map((range) => parseCidr(textOf(range))?.family);
+      const [first, second] = listOf(cidrs).map((range) => parseCidr(textOf(range))?.width);
       if (second !== undefined && first === second) broken('each IP family may have one range', 'cidrs', 1);
     },
   },

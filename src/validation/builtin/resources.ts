@@ -1,12 +1,11 @@
 // Requests and limits, and the quotas and ranges that bound them.
 import type { Json, JsonObject } from '../../manifest/json.js';
 import { isQualifiedName } from '../syntax/names.js';
-import { amountOf, exceeds, nonNegativeQuantity } from '../syntax/quantity.js';
+import { amountOf, dividedUp, exceeds, nonNegativeQuantity, ONE } from '../syntax/quantity.js';
 import { nearestOption, text, type Syntax } from '../syntax/syntax.js';
-
 import { listOf, mapOf } from './go-values.js';
 import { valuesFitOperator } from './metadata.js';
-import { CORE, required, type Area, type Broken, type Field } from './table.js';
+import { CORE, required, type Area, type Broken, type Field, type Subject } from './table.js';
 
 const COMPUTE = ['cpu', 'memory', 'ephemeral-storage'];
 const COUNTED = [
@@ -52,17 +51,18 @@ function countsAreWhole(owner: JsonObject, field: string, broken: Broken): void 
   const amounts = mapOf(owner[field]);
   for (const name in amounts) {
     if (!isExtended(name) && !COUNTED.includes(name)) continue;
-    const amount = amountOf(amounts[name]) ?? 0;
-    if (exceeds(Math.ceil(amount - 1e-9), amount))
+    if ((amountOf(amounts[name]) ?? 0n) % ONE !== 0n)
       broken('this resource comes in whole numbers', field, name);
   }
 }
 
-function requestsFitLimits(resources: JsonObject, broken: Broken): void {
+function requestsFitLimits(resources: JsonObject, broken: Broken, { sendsNulls }: Subject): void {
   const [requests, limits] = [mapOf(resources.requests), mapOf(resources.limits)];
   for (const name in requests) {
     const [request, limit] = [amountOf(requests[name]), amountOf(limits[name])];
-    if (exceeds(request, limit)) broken('a request may not be above its limit', 'requests', name);
+    if (sendsNulls && limits[name] === null && exceeds(request, 0n))
+      broken('the server takes a null limit for 0, which is below the request', 'limits', name);
+    else if (exceeds(request, limit)) broken('a request may not be above its limit', 'requests', name);
     else if (request === undefined || !(isExtended(name) || isHugePages(name))) continue;
     else if (limits[name] === undefined || exceeds(limit, request)) {
       broken('a request for huge pages or an extended resource needs an equal limit', 'requests', name);
@@ -71,8 +71,8 @@ function requestsFitLimits(resources: JsonObject, broken: Broken): void {
   countsAreWhole(resources, 'limits', broken);
   for (const name in limits) {
     if (!isHugePages(name)) continue;
-    const [page, amount = 0] = [amountOf(name.slice('hugepages-'.length)), amountOf(limits[name])];
-    if (!page || Math.ceil(amount) % page >= 1)
+    const [page, amount = 0n] = [amountOf(name.slice('hugepages-'.length)), amountOf(limits[name])];
+    if (!page || (dividedUp(amount, ONE) * ONE) % page !== 0n)
       broken('huge pages come in multiples of their size', 'limits', name);
   }
 }
@@ -107,11 +107,9 @@ function limitRangeItem(item: JsonObject, broken: Broken): void {
     }
   });
   for (const [name, ratio] of Object.entries(mapOf(item.maxLimitRequestRatio))) {
-    const [min = 0, max] = [amountOf(mapOf(item.min)[name]), amountOf(mapOf(item.max)[name])];
-    if (
-      isAbove(1, ratio) ||
-      (min > 0 && max !== undefined && isAbove(ratio, Math.ceil((max / min) * 100) / 100))
-    ) {
+    const [min = 0n, max] = [amountOf(mapOf(item.min)[name]), amountOf(mapOf(item.max)[name])];
+    const most = min > 0 && max !== undefined ? dividedUp(max * ONE, min) : undefined;
+    if (isAbove(1, ratio) || exceeds(amountOf(ratio), most)) {
       broken('the ratio must be between 1 and max divided by min', 'maxLimitRequestRatio', name);
     }
   }
@@ -180,7 +178,6 @@ export const resources: Area = {
   rules: {
     Container: hugePagesHaveCompany,
     ResourceRequirements: requestsFitLimits,
-
     LimitRangeItem: limitRangeItem,
     ResourceQuotaSpec: resourceQuota,
     ScopedResourceSelectorRequirement: scopeRequirement,

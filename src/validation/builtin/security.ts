@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from '../../manifest/json.js';
 import { dnsSubdomain } from '../syntax/names.js';
 import { between, MAX_INT32, notBlank, oneOf, text } from '../syntax/syntax.js';
-import { isSet, listOf, mapOf, textOf } from './go-values.js';
+import { forEachMap, isSet, listOf, mapOf, textOf } from './go-values.js';
 import { forEachContainer } from './pods.js';
 import {
   CORE,
@@ -75,6 +75,19 @@ function hostNamespaces(spec: JsonObject, broken: Broken, subject: Subject): voi
   }
 }
 
+const NETWORK_SYSCTL = /^net[./]/;
+const IPC_SYSCTL = /^(fs[./]mqueue[./]|kernel[./](sem|shm(all|max|mni|_rmid_forced)?|msg(max|mnb|mni)?)$)/;
+
+function hostSysctls({ hostNetwork, hostIPC, securityContext }: JsonObject, broken: Broken): void {
+  forEachMap(mapOf(securityContext).sysctls, ({ name }, index) => {
+    const path = ['securityContext', 'sysctls', index, 'name'];
+    if (hostNetwork === true && NETWORK_SYSCTL.test(textOf(name)))
+      broken("a pod with hostNetwork may not set the network's sysctls", ...path);
+    if (hostIPC === true && IPC_SYSCTL.test(textOf(name)))
+      broken('a pod with hostIPC may not set the sysctls of IPC', ...path);
+  });
+}
+
 function hostProcesses(spec: JsonObject, broken: Broken): void {
   const settingOf = ({ securityContext }: JsonObject): Json | undefined =>
     mapOf(mapOf(securityContext).windowsOptions).hostProcess ?? undefined;
@@ -115,6 +128,7 @@ export const security: Area = {
     PodSpec: (spec, broken, subject) => {
       contextsFitSystem(spec, broken);
       hostNamespaces(spec, broken, subject);
+      hostSysctls(spec, broken);
       hostProcesses(spec, broken);
     },
     SecurityContext: noEscalation,

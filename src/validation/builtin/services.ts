@@ -4,7 +4,17 @@ import { cidr, ipAddress, ipFamily, portNumber, portNumberOrName, routableIp } f
 import { between, maxItems, oneOf, text } from '../syntax/syntax.js';
 import { repeats } from './choices.js';
 import { forEachMap, hasItems, isSet, listOf, mapOf, numberOf, textOf } from './go-values.js';
-import { CORE, each, labels, notEmpty, pointer, required, type Area, type Broken } from './table.js';
+import {
+  CORE,
+  each,
+  labels,
+  notEmpty,
+  pointer,
+  required,
+  type Area,
+  type Broken,
+  type Subject,
+} from './table.js';
 
 const TYPES = ['ClusterIP', 'NodePort', 'LoadBalancer', 'ExternalName'];
 const ONLY_FOR_LOAD_BALANCERS = ['allocateLoadBalancerNodePorts', 'loadBalancerClass'];
@@ -57,6 +67,17 @@ function addresses(spec: JsonObject, type: string, broken: Broken): void {
     broken('each family may be listed once', 'ipFamilies', 1);
 }
 
+// An update keeps the stored policy, or drops the second family.
+function singleStack(spec: JsonObject, broken: Broken): void {
+  const isDualByDefault = spec.clusterIP === 'None' && Object.keys(mapOf(spec.selector)).length === 0;
+  if (isSet(spec.ipFamilyPolicy) ? spec.ipFamilyPolicy !== 'SingleStack' : isDualByDefault) return;
+  for (const field of ['ipFamilies', 'clusterIPs']) {
+    const [first, second] = listOf(spec[field]);
+    if (second !== undefined && first !== second)
+      broken('two IP families need ipFamilyPolicy PreferDualStack or RequireDualStack', field);
+  }
+}
+
 function traffic(spec: JsonObject, type: string, broken: Broken): void {
   const isExternal =
     type === 'NodePort' || type === 'LoadBalancer' || (type === 'ClusterIP' && hasItems(spec.externalIPs));
@@ -87,12 +108,13 @@ function traffic(spec: JsonObject, type: string, broken: Broken): void {
   }
 }
 
-function serviceSpec(spec: JsonObject, broken: Broken): void {
+function serviceSpec(spec: JsonObject, broken: Broken, { isCreate }: Subject): void {
   portsHaveNames(spec, broken);
   const type = textOf(spec.type) || 'ClusterIP';
   if (!TYPES.includes(type)) return;
   nodePorts(spec, type, broken);
   addresses(spec, type, broken);
+  if (isCreate && type !== 'ExternalName') singleStack(spec, broken);
   traffic(spec, type, broken);
 }
 

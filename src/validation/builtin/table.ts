@@ -2,6 +2,7 @@ import type { JsonObject } from '../../manifest/json.js';
 import type { Manifest } from '../../manifest/manifest.js';
 import type { Path } from '../../manifest/path.js';
 import type { Kind } from '../../schema/kind.js';
+import { minorOf } from '../../schema/kube-versions.js';
 import type { Schema } from '../../schema/schema.js';
 import { labelValue, qualifiedName } from '../syntax/names.js';
 import { text, type Syntax } from '../syntax/syntax.js';
@@ -13,6 +14,10 @@ export interface Subject {
   manifest: Manifest;
   kind: Kind;
   schema: Schema;
+  /** The write is surely a create. */
+  isCreate?: boolean;
+  /** The client sends a null as it is, which Helm does. `kubectl apply` leaves it out. */
+  sendsNulls?: boolean;
 }
 
 /** What validation demands of one field. As in Go, `""` and `0` count as unset unless it is a `pointer`. */
@@ -54,5 +59,5 @@ export const labels: Field = { keys: qualifiedName, each: labelValue };
 
 /** For what older servers let pass. A server of unknown version is taken for the oldest. */
 export function isSince({ kind }: Subject, minor: number): boolean {
-  return Number(kind.server?.version.split('.')[1]) >= minor;
+  return minorOf(kind.server?.version) >= minor;
 }

@@ -1,5 +1,6 @@
 // Where a component is embedded and the server does not validate it.
 import type { Path } from '../../manifest/path.js';
+import { goesWithGatedField } from '../../schema/gates.js';
 import { schemaAt } from '../../schema/schema.js';
 import { listOf, mapOf } from './go-values.js';
 import { isSince, type Subject } from './table.js';
@@ -57,6 +58,7 @@ export function isValidatedAt(subject: Subject, path: Path): boolean {
   const { kind, schema } = subject;
   if (kind.source === 'aggregated' || schemaAt(schema, path) === 'dropped') return false;
   if (kind.source === 'crd') return true;
+  if (goesWithGatedField(kind, schema, subject.manifest.object, path)) return false;
   const joined = path.join('.');
   return !PLACES.some(
     (place) =>

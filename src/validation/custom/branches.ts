@@ -2,7 +2,7 @@
 import { isObject, valueAt, type Json } from '../../manifest/json.js';
 import { shorten, type Path } from '../../manifest/path.js';
 import type { Branch, Constraints } from '../../schema/constraints.js';
-import { listed, MAX_SHOWN_LENGTH, unmetDemand } from './demands.js';
+import { listed, MAX_SHOWN_LENGTH, UNKNOWN, unmetDemand } from './demands.js';
 import { formatNamed } from './formats.js';
 import type { Validation } from './validation.js';
 
@@ -16,39 +16,55 @@ export function hasBranches({ allOf, anyOf, oneOf, not }: Constraints): boolean 
   return (allOf ?? anyOf ?? oneOf ?? not) !== undefined;
 }
 
-/** The first flaw of a stored value under the branches of its schema. */
-export function flawInBranches(
-  value: Json,
-  constraints: Constraints,
-  validation: Validation,
-): Flaw | undefined {
-  const { allOf = [], anyOf, oneOf, not } = constraints;
-  const flawsUnder = (branches: Branch[]): Flaw[] =>
-    branches.map((branch) => flawIn(value, branch, validation)).filter((flaw) => flaw !== undefined);
+/** Undefined where the value fits. */
+type Fit = Flaw | typeof UNKNOWN | undefined;
 
-  const [flaw] = flawsUnder(allOf);
-  if (flaw !== undefined) return flaw;
-  if (anyOf !== undefined) {
-    const flaws = flawsUnder(anyOf);
-    if (flaws.length === anyOf.length) return choiceOfFields(anyOf, 'at least') ?? either(flaws);
-  }
-  if (oneOf !== undefined) {
-    const flaws = flawsUnder(oneOf);
-    if (flaws.length === oneOf.length) return choiceOfFields(oneOf, 'exactly') ?? either(flaws);
-    if (flaws.length < oneOf.length - 1)
-      return choiceOfFields(oneOf, 'only') ?? { path: [], demand: "fit only one of the CRD's alternatives" };
-  }
-  return not === undefined || flawIn(value, not, validation) ? undefined : opposite(not);
+const isFlaw = (fit: Fit): fit is Flaw => typeof fit === 'object';
+
+/** A flaw outweighs what is not known. */
+const allFit = (fits: Fit[]): Fit => fits.find(isFlaw) ?? fits.find((fit) => fit === UNKNOWN);
+
+/** The first flaw of a stored value under the branches of its schema. */
+export function flawInBranches(value: Json, constraints: Constraints, validation: Validation): Fit {
+  const { allOf = [], anyOf, oneOf, not } = constraints;
+  const fitTo = (branch: Branch): Fit => flawIn(value, branch, validation);
+  return allFit([
+    ...allOf.map(fitTo),
+    anyOf && anyFits(anyOf, anyOf.map(fitTo)),
+    oneOf && oneFits(oneOf, oneOf.map(fitTo)),
+    not && doesNotFit(not, fitTo(not)),
+  ]);
 }
 
-function flawIn(value: Json, branch: Branch, validation: Validation): Flaw | undefined {
+function anyFits(branches: Branch[], fits: Fit[]): Fit {
+  if (fits.every(isFlaw)) return choiceOfFields(branches, 'at least') ?? either(fits);
+  return fits.includes(undefined) ? undefined : UNKNOWN;
+}
+
+function oneFits(branches: Branch[], fits: Fit[]): Fit {
+  if (fits.every(isFlaw)) return choiceOfFields(branches, 'exactly') ?? either(fits);
+  if (fits.filter((fit) => fit === undefined).length > 1)
+    return choiceOfFields(branches, 'only') ?? { path: [], demand: "fit only one of the CRD's alternatives" };
+  return fits.includes(UNKNOWN) ? UNKNOWN : undefined;
+}
+
+function doesNotFit(branch: Branch, fit: Fit): Fit {
+  if (fit === undefined) return opposite(branch);
+  return fit === UNKNOWN ? UNKNOWN : undefined;
+}
+
+function flawIn(value: Json, branch: Branch, validation: Validation): Fit {
   const { required = [], properties = [], items, format } = branch;
   validation.budget.spend(20 + required.length + properties.length);
   const demand = unmetDemand(value, branch, validation);
-  if (demand !== undefined) return { path: [], demand };
+  if (typeof demand === 'string') return { path: [], demand };
   if (value === null) return undefined;
-  if (format !== undefined && typeof value !== 'string' && !Array.isArray(value) && formatNamed(format))
-    return { path: [], demand: 'be a string' };
+  let unknown = branch.isPartial ? UNKNOWN : demand;
+  if (format !== undefined && typeof value !== 'string' && !Array.isArray(value)) {
+    // Whether the server heeds any other format on a number depends on its version.
+    if (formatNamed(format) && !format.startsWith('k8s')) return { path: [], demand: 'be a string' };
+    unknown = UNKNOWN;
+  }
 
   const missing = isObject(value) ? required.find((field) => !Object.hasOwn(value, field)) : undefined;
   if (missing !== undefined) return { path: [], demand: `have ${listed([missing])}` };
@@ -59,10 +75,11 @@ function flawIn(value: Json, branch: Branch, validation: Validation): Flaw | und
   }
   for (const [step, part] of parts) {
     const child = valueAt(value, step);
-    const flaw = child === undefined ? undefined : flawIn(child, part, validation);
-    if (flaw !== undefined) return { ...flaw, path: [step, ...flaw.path] };
+    const fit = child === undefined ? undefined : flawIn(child, part, validation);
+    if (isFlaw(fit)) return { ...fit, path: [step, ...fit.path] };
+    unknown ??= fit;
   }
-  return flawInBranches(value, branch, validation);
+  return flawInBranches(value, branch, validation) ?? unknown;
 }
 
 /** Most choices are between fields. One with `not` lets all of them be absent. */

@@ -1,6 +1,6 @@
 // The functions that Kubernetes adds to CEL for its own kinds of value.
 import { fail, Opaque, type Functions, type Runtime } from '../../cel/values.js';
-import { contains, masked, parseAddress, parseNetwork, type Address } from './address.js';
+import { contains, isMapped, masked, parseAddress, parseNetwork, type IpRange } from '../syntax/ip.js';
 import { formatFunctions } from './cel-formats.js';
 import { QUANTITIES } from './cel-quantities.js';
 import { VERSIONS } from './cel-versions.js';
@@ -33,7 +33,7 @@ function ofUrl<Part>(read: (url: Url) => Part): (url: Opaque<Url>, runtime: Runt
   };
 }
 
-type Ip = Opaque<Address>;
+type Ip = Opaque<IpRange>;
 
 const ADDRESSES: Functions = {
   'isIP(string)': (text: string, runtime: Runtime) => read(parseAddress, text, runtime) !== undefined,
@@ -69,24 +69,24 @@ const ADDRESSES: Functions = {
 };
 
 // CEL refuses an IPv4 address that is written as an IPv6 one.
-function read(parse: typeof parseAddress, text: string, { budget }: Runtime): Address | undefined {
+function read(parse: typeof parseAddress, text: string, { budget }: Runtime): IpRange | undefined {
   budget.spend(STEPS_PER_ADDRESS);
   const address = parse(text);
-  return address?.width === 128 && address.bits >> 32n === 0xffffn ? undefined : address;
+  return address && isMapped(address) ? undefined : address;
 }
 
-function ip(address: Address): Ip {
+function ip(address: IpRange): Ip {
   return new Opaque('ip', address, address.text);
 }
 
-function cidr(address: Address): Ip {
+function cidr(address: IpRange): Ip {
   return new Opaque('cidr', address, `${address.text}/${address.prefix}`);
 }
 
-function isLoopback({ text }: Address): boolean {
+function isLoopback({ text }: IpRange): boolean {
   return text.startsWith('127.') || text === '::1';
 }
 
-function isLinkLocal({ text }: Address): boolean {
+function isLinkLocal({ text }: IpRange): boolean {
   return /^(169\.254\.|fe[89ab]\w:)/.test(text);
 }

@@ -1,14 +1,11 @@
 // A stored value as CEL sees it: the schema decides its type.
+import { escapedName } from '../../cel/outline.js';
 import { duration, parseDate, parseTimestamp, timestamp } from '../../cel/time.js';
 import { Opaque, type Fields, type List, type Value } from '../../cel/values.js';
 import { isObject, type Json, type JsonObject } from '../../manifest/json.js';
 import { typeOf, TYPES } from '../../schema/types.js';
 import { ANY_TYPE, childSchema, type Schema } from '../../schema/schema.js';
 import { formatNamed, parseLooseDuration } from './formats.js';
-
-const RESERVED =
-  /^(true|false|null|in|as|break|const|continue|else|for|function|if|import|let|loop|package|namespace|return|var|void|while)$/;
-const ESCAPES: Record<string, string> = { __: 'underscores', '.': 'dot', '-': 'dash', '/': 'slash' };
 
 /** Undefined for a value of the wrong type or format, or without a required field, on which the server runs no rule. */
 export function celValue(value: Json, schema: Schema | undefined): Value | undefined {
@@ -27,12 +24,6 @@ function unreadable(): Opaque {
   return new Opaque('such a value', undefined);
 }
 
-function escaped(name: string): string {
-  return RESERVED.test(name)
-    ? `__${name}__`
-    : name.replace(/__|[-./]/g, (part) => `__${ESCAPES[part] ?? ''}__`);
-}
-
 function fieldsOf(object: JsonObject, schema: Schema): Fields | undefined {
   if (schema.name === undefined && schema.required?.some((field) => !Object.hasOwn(object, field)))
     return undefined;
@@ -45,7 +36,7 @@ function fieldsOf(object: JsonObject, schema: Schema): Fields | undefined {
     if (value === undefined) return undefined;
     // Since Kubernetes 1.31 a reserved word needs no escape.
     fields.set(key, value);
-    if (!isMap) fields.set(escaped(key), value);
+    if (!isMap) fields.set(escapedName(key), value);
   }
   return fields;
 }
@@ -53,7 +44,17 @@ function fieldsOf(object: JsonObject, schema: Schema): Fields | undefined {
 function listOf(items: Json[], schema: Schema): List | undefined {
   const list = items.map((item) => celValue(item, schema.items));
   if (list.includes(undefined)) return undefined;
-  return schema.listKeys ? Object.assign(list as List, { identifiedBy: schema.listKeys }) : (list as List);
+  if (list.length > 0 && schema.listKeys === undefined) return list as List;
+  return Object.assign(list as List, {
+    identifiedBy: schema.listKeys,
+    zero: schema.items && zeroOf(schema.items),
+  });
+}
+
+function zeroOf({ types, constraints }: Schema): Value | undefined {
+  if (constraints?.format === 'duration') return duration(0n);
+  if (types === TYPES.integer) return 0n;
+  return types === (TYPES.integer | TYPES.number) ? 0 : undefined;
 }
 
 function formatted(text: string, { constraints }: Schema): Value | undefined {

@@ -2,7 +2,7 @@
 import { STEPS_PER_ERROR } from '../../cel/budget.js';
 import { codePointsIn } from '../../cel/operators.js';
 import { matches } from '../../cel/pattern.js';
-import { isObject, valueAt, type Json } from '../../manifest/json.js';
+import { hasLostDigits, isObject, valueAt, type Json } from '../../manifest/json.js';
 import { shorten } from '../../manifest/path.js';
 import type { Constraints } from '../../schema/constraints.js';
 import { formatNamed } from './formats.js';
@@ -10,17 +10,23 @@ import { compiledFor, type Validation } from './validation.js';
 
 export const MAX_SHOWN_LENGTH = 120;
 
-/** The first demand that a stored value does not meet. It completes "it must". */
-export function unmetDemand(
-  value: Json,
-  constraints: Constraints,
-  validation: Validation,
-): string | undefined {
+/** The third answer of a check: the server may accept the value, and may refuse it. */
+export const UNKNOWN = Symbol('unknown');
+
+/** A demand that is not met, which completes "it must". Undefined where all are met. */
+type Unmet = string | typeof UNKNOWN | undefined;
+
+/** The first demand that a stored value does not meet. */
+export function unmetDemand(value: Json, constraints: Constraints, validation: Validation): Unmet {
   const { enum: options } = constraints;
-  if (options !== undefined && !isAmong(options, value, validation)) {
-    validation.budget.spend(STEPS_PER_ERROR);
-    return value === null ? 'not be null' : `be one of ${listed(options)}`;
-  }
+  if (options === undefined) return unmetByType(value, constraints, validation);
+  if (isAmong(options, value, validation))
+    return unmetByType(value, constraints, validation) ?? (hasLostDigits(value) ? UNKNOWN : undefined);
+  validation.budget.spend(STEPS_PER_ERROR);
+  return value === null ? 'not be null' : `be one of ${listed(options)}`;
+}
+
+function unmetByType(value: Json, constraints: Constraints, validation: Validation): Unmet {
   if (Array.isArray(value))
     return countDemand(value.length, constraints.minItems, constraints.maxItems, 'item');
   if (isObject(value)) {
@@ -66,37 +72,40 @@ function isSame(option: Json | undefined, value: Json | undefined, validation: V
   return keys.every((key) => isSame(valueAt(option, key), valueAt(value, key), validation));
 }
 
-function numberDemand(value: number, constraints: Constraints): string | undefined {
-  const {
-    minimum = -Infinity,
-    maximum = Infinity,
-    exclusiveMinimum,
-    exclusiveMaximum,
-    multipleOf,
-  } = constraints;
-  // For a whole number the server cuts the fraction off each bound.
-  const bounds = (bound: number): number[] =>
-    Number.isInteger(value) ? [bound, Math.trunc(bound)] : [bound];
-  const [least, most] = [Math.min(...bounds(minimum)), Math.max(...bounds(maximum))];
-  // Past this the written digits are lost, and the value may lie on either side of its bound.
-  const isExact = Math.abs(value) <= Number.MAX_SAFE_INTEGER;
-  if (exclusiveMinimum && isExact && value <= least) return `be more than ${minimum}`;
-  if (exclusiveMaximum && isExact && value >= most) return `be less than ${maximum}`;
-  if (value < least) return `be at least ${minimum}`;
-  if (value > most) return `be at most ${maximum}`;
-  if (multipleOf === undefined || !isExact) return undefined;
-  return isMultiple(value, multipleOf) ? undefined : `be a multiple of ${multipleOf}`;
+function numberDemand(value: number, constraints: Constraints): Unmet {
+  const { minimum, maximum, exclusiveMinimum, exclusiveMaximum, multipleOf } = constraints;
+  const reachesLeast = minimum === undefined || liesBeyond(value, minimum, exclusiveMinimum);
+  if (reachesLeast === false) return `be ${exclusiveMinimum ? 'more than' : 'at least'} ${minimum}`;
+  const keepsMost = maximum === undefined || liesBeyond(-value, -maximum, exclusiveMaximum);
+  if (keepsMost === false) return `be ${exclusiveMaximum ? 'less than' : 'at most'} ${maximum}`;
+  const divides = multipleOf === undefined || isMultiple(value, multipleOf);
+  if (divides === false) return `be a multiple of ${multipleOf}`;
+  return reachesLeast && keepsMost && divides ? undefined : UNKNOWN;
 }
 
-function isMultiple(value: number, factor: number): boolean {
-  if (Number.isInteger(value) && value % Math.trunc(factor) === 0) return true;
-  if (Number.isInteger(value) && Number.isInteger(factor)) return false;
-  // With fractions the server allows a rounding error, and this allows more.
-  const times = value / factor;
-  return Math.abs(times - Math.round(times)) <= 1e-6 * Math.max(Math.abs(times), 1);
+/** Undefined where that is not known. */
+function liesBeyond(value: number, bound: number, isExclusive = false): boolean | undefined {
+  if (value === bound && hasLostDigits(value)) return undefined;
+  const isBeyond = (limit: number): boolean => (isExclusive ? value > limit : value >= limit);
+  // If the server reads the value as an integer, it cuts the fraction off the bound.
+  return Number.isInteger(value) && isBeyond(bound) !== isBeyond(Math.trunc(bound))
+    ? undefined
+    : isBeyond(bound);
 }
 
-function stringDemand(value: string, constraints: Constraints, validation: Validation): string | undefined {
+/** Undefined where that is not known. */
+function isMultiple(value: number, factor: number): boolean | undefined {
+  if (hasLostDigits(value)) return undefined;
+  const isWhole = Number.isInteger(value);
+  if (isWhole && Number.isInteger(factor)) return value % factor === 0;
+  if (isWhole && value % Math.trunc(factor) === 0) return undefined;
+  const times = factor < 1 ? (1 / factor) * value : value / factor;
+  if (!isWhole && Number.isSafeInteger(times)) return true;
+  // The rounding error that the server allows differs between its versions, and is less than this.
+  return Math.abs(times - Math.round(times)) <= 1e-8 * Math.max(Math.abs(times), 1) ? undefined : false;
+}
+
+function stringDemand(value: string, constraints: Constraints, validation: Validation): Unmet {
   const { budget } = validation;
   const { minLength, maxLength, pattern: source, format } = constraints;
   if (minLength !== undefined || maxLength !== undefined) {
@@ -113,5 +122,6 @@ function stringDemand(value: string, constraints: Constraints, validation: Valid
   const syntax = format === undefined ? undefined : formatNamed(format);
   if (syntax === undefined) return undefined;
   budget.spend(50 + value.length);
-  return syntax.accepts(value) ? undefined : syntax.demand;
+  if (!syntax.accepts(value)) return syntax.demand;
+  return syntax.unknown?.test(value) ? UNKNOWN : undefined;
 }

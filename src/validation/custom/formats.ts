@@ -1,16 +1,21 @@
 // The string formats of CRDs, as the API server checks them, which is often not as their RFCs say.
 import { HOUR, MINUTE, parseDate, parseDuration, SECOND } from '../../cel/time.js';
+import { parseAddress } from '../syntax/ip.js';
 import { ipFamily, parseCidr } from '../syntax/network.js';
-import { parseAddress } from './address.js';
 import { isRequestUri } from './url.js';
 
 export interface Format {
   /** Completes "it must". */
   demand: string;
   accepts: (text: string) => boolean;
+  /** Matches the texts that are accepted here only because it is not known what the server does with them. */
+  unknown?: RegExp;
 }
 
 const MAX_NAME_LENGTH = 30;
+
+/** Names, quotes, comments and groups. */
+const ELABORATE_EMAIL = /[<"([:]/;
 
 const UNITS: readonly [RegExp, bigint][] = [
   [/^(ns$|nano)/, 1n],
@@ -42,7 +47,7 @@ const FORMATS: Record<string, Format> = {
     demand: 'be a duration such as 1h30m',
     accepts: (text) => parseLooseDuration(text) !== undefined,
   },
-  email: { demand: 'be an email address', accepts: isEmail },
+  email: { demand: 'be an email address', accepts: isEmail, unknown: ELABORATE_EMAIL },
   hexcolor: like('be a colour such as #FFFFFF', /^#?([\da-f]{3}){1,2}$/i),
   hostname: { demand: 'be a host name', accepts: isHostname },
   ipv4: {
@@ -53,7 +58,11 @@ const FORMATS: Record<string, Format> = {
   isbn: { demand: 'be an ISBN', accepts: (text) => isIsbn10(text) || isIsbn13(text) },
   isbn10: { demand: 'be an ISBN-10', accepts: isIsbn10 },
   isbn13: { demand: 'be an ISBN-13', accepts: isIsbn13 },
-  mac: { demand: 'be a MAC address', accepts: isMac },
+  // These two are checked since Kubernetes 1.34.
+  k8slongname: { demand: 'be a name', accepts: () => true, unknown: /^/ },
+  k8sshortname: { demand: 'be a name', accepts: () => true, unknown: /^/ },
+  // Only a recent Go takes one without separators.
+  mac: { demand: 'be a MAC address', accepts: isMac, unknown: /^\w+$/ },
   rgbcolor: like(
     'be a colour such as rgb(0,0,0)',
     /^rgb\((\s*(25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)\s*(,(?!$)|\)$)){3}(?<=\))$/,
@@ -72,7 +81,6 @@ const FORMATS: Record<string, Format> = {
   ),
 };
 
-/** Only those that every supported version of Kubernetes checks. */
 export function formatNamed(name: string): Format | undefined {
   const key = name.length > MAX_NAME_LENGTH ? '' : name.replaceAll('-', '');
   return Object.hasOwn(FORMATS, key) ? FORMATS[key] : undefined;
@@ -97,8 +105,7 @@ function isDateTime(text: string): boolean {
 }
 
 function isEmail(text: string): boolean {
-  // Names, quotes, comments and groups are left to the server.
-  if (/[<"([:]/.test(text)) return text.includes('@');
+  if (ELABORATE_EMAIL.test(text)) return text.includes('@');
   const sides = text.split('@').map((side) => side.trim());
   const isAtom = (part: string): boolean => /^[\w!#$%&'*+/=?^`{|}~\u0080-\uffff-]+$/.test(part);
   return sides.length === 2 && sides.every((side) => side.split('.').every(isAtom));

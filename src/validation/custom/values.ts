@@ -1,4 +1,5 @@
 // Enums, bounds, patterns, formats and the choices between them.
+import { NotRunError } from '../../cel/budget.js';
 import { isObject, valueAt, type Json } from '../../manifest/json.js';
 import type { Path } from '../../manifest/path.js';
 import type { Constraints } from '../../schema/constraints.js';
@@ -6,7 +7,7 @@ import { ANY_TYPE, schemaAt, type Schema } from '../../schema/schema.js';
 import type { Cure, Fate, Refuse } from '../refusal.js';
 import { MAX_INT32, nearestOption } from '../syntax/syntax.js';
 import { flawInBranches, hasBranches, type Flaw } from './branches.js';
-import { unmetDemand } from './demands.js';
+import { UNKNOWN, unmetDemand } from './demands.js';
 import { validatedNulls } from './nulls.js';
 import { stored, storedFields } from './stored.js';
 import { attempt, fateUnlessMerged, type Validation } from './validation.js';
@@ -38,7 +39,7 @@ export function checkValue(
   attempt(refuse, validation, path, 'values', () => {
     const validated = asValidated(value, schema, constraints, validation);
     const demand = unmetDemand(validated, constraints, validation);
-    if (demand !== undefined) {
+    if (typeof demand === 'string') {
       const isTooMuch = demand.startsWith('have at most');
       report({ path: [], demand }, isTooMuch ? 'refused' : unlessMerged(), () =>
         likelyOption(value, constraints),
@@ -46,9 +47,11 @@ export function checkValue(
       return;
     }
     const flaw = hasBranches(constraints) ? flawInBranches(validated, constraints, validation) : undefined;
-    if (flaw !== undefined) report(flaw, unlessMerged());
+    if (typeof flaw === 'object') report(flaw, unlessMerged());
     const scaled = flawInReplicas(value, schema, constraints);
     if (scaled !== undefined) report(scaled, 'refused');
+    if (flaw === UNKNOWN)
+      throw new NotRunError("only the server can tell which of the CRD's alternatives it fits");
   });
 }
 

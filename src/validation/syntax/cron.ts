@@ -1,6 +1,6 @@
 // The dialect of robfig/cron, which the API server parses schedules with.
 import type { Cure } from '../refusal.js';
-import { advice, nearestOption, text } from './syntax.js';
+import { advice, text } from './syntax.js';
 
 interface Unit {
   least: number;
@@ -58,30 +58,4 @@ export const cron = text(
   'be a cron schedule of five fields: minute, hour, day of month, month and day of week',
   isSchedule,
   cure,
-);
-
-function isKnownZone(timeZone: string): boolean {
-  try {
-    return Boolean(new Intl.DateTimeFormat('en', { timeZone }));
-  } catch {
-    return false;
-  }
-}
-
-// The server's database may be newer than Node's, so only a near miss of a known zone is certain.
-function likelyZone(name: string): Cure | undefined {
-  const zones = Intl.supportedValuesOf('timeZone');
-  if (zones.includes(name)) return undefined;
-  const isInOtherCase = zones.some((zone) => zone.toLowerCase() === name.toLowerCase());
-  return isInOtherCase || !isKnownZone(name) ? nearestOption(name, zones) : undefined;
-}
-
-export const timeZone = text(
-  'be the name of a time zone, such as "Europe/Berlin"',
-  (name) =>
-    name.length <= 255 &&
-    name.toLowerCase() !== 'local' &&
-    name.split('/').every((part) => /^(?!-|\.\.?$)[-\w.+]{1,14}$/.test(part)) &&
-    likelyZone(name) === undefined,
-  likelyZone,
 );

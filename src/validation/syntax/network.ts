@@ -1,28 +1,15 @@
-import { isIP } from 'node:net';
+import { parseAddress, parseNetwork, withoutLeadingZeros, type IpRange } from './ip.js';
 import { isDnsLabel, nameSyntax } from './names.js';
 import { advice, between, text, type Syntax } from './syntax.js';
 
-export interface Cidr {
-  address: string;
-  family: number;
-  prefixLength: number;
-}
-
-// Kubernetes still reads numbers with leading zeros, which Node refuses.
-const withoutLeadingZeros = (address: string): string => address.replace(/(^|[.:])0+(?=[\da-f])/gi, '$1');
-
 /** 4 or 6, as it is written, or 0 for what is no address. */
-export function ipFamily(address: string): number {
-  return address.includes('%') ? 0 : isIP(withoutLeadingZeros(address));
+export function ipFamily(value: string): number {
+  const address = parseAddress(withoutLeadingZeros(value));
+  if (address === undefined) return 0;
+  return address.width === 32 ? 4 : 6;
 }
 
-export function parseCidr(value: string): Cidr | undefined {
-  const [, address = '', length] = /^([^/]+)\/(\d+)$/.exec(value) ?? [];
-  const family = ipFamily(address);
-  const prefixLength = Number(length);
-  if (family === 0 || prefixLength > (family === 4 ? 32 : 128)) return undefined;
-  return { address: withoutLeadingZeros(address), family, prefixLength };
-}
+export const parseCidr = (value: string): IpRange | undefined => parseNetwork(withoutLeadingZeros(value));
 
 export const ipAddress = text('be an IP address', (value) => ipFamily(value) !== 0);
 

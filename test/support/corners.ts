@@ -1,0 +1,232 @@
+// Objects close to the line that the API server draws. Each is [what it shows, object, the path of its one error].
+// Without a path the server accepts it. test/e2e/corners.test.ts holds that against the real one.
+import { crd, deployment, objectOf, service, text, withMetadata } from './samples.js';
+
+const POD = 'spec.template.spec';
+const SCHEMA = 'spec.versions[0].schema.openAPIV3Schema.properties.spec';
+
+const core = (kind, spec) => ({ apiVersion: 'v1', kind, metadata: { name: 'a' }, spec });
+const quota = (amount) =>
+  core('ResourceQuota', { hard: { 'gold.storageclass.storage.k8s.io/requests.storage': amount } });
+const sized = (requests, limits) => deployment({ resources: { requests, limits } });
+const ranged = (min, max, ratio) =>
+  core('LimitRange', {
+    limits: [{ type: 'Pod', min: { cpu: min }, max: { cpu: max }, maxLimitRequestRatio: { cpu: ratio } }],
+  });
+const dividedBy = (divisor) =>
+  deployment({
+    env: [{ name: 'A', valueFrom: { resourceFieldRef: { resource: 'limits.memory', divisor } } }],
+  });
+
+const QUANTITIES = [
+  ['a whole amount with a fraction in it', quota('8.3G')],
+  ['a fraction', quota('8.0003k'), 'spec.hard.gold.storageclass.storage.k8s.io/requests.storage'],
+  ['what rounds up to a whole amount', quota('0.9999')],
+  ['one amount in two spellings', sized({ memory: '8.3G' }, { memory: '8300M' })],
+  ['amounts that round to the same thousandth', sized({ cpu: '0.0009' }, { cpu: 0.0001 })],
+  [
+    'one byte too many',
+    sized({ memory: '9007199254740993' }, { memory: '8Pi' }),
+    `${POD}.containers[0].resources.requests.memory`,
+  ],
+  ['whole huge pages', sized({ cpu: 1 }, { 'hugepages-1G': '0.067T' })],
+  [
+    'a part of a huge page',
+    sized({ cpu: 1 }, { 'hugepages-2Mi': '3Mi' }),
+    `${POD}.containers[0].resources.limits.hugepages-2Mi`,
+  ],
+  ['the largest ratio', ranged('100m', '700m', '7')],
+  ['a ratio above it', ranged('100m', '700m', '7001m'), 'spec.limits[0].maxLimitRequestRatio.cpu'],
+  ['a unit in another spelling', dividedBy('0.001G')],
+  ['no unit', dividedBy('2Mi'), `${POD}.containers[0].env[0].valueFrom.resourceFieldRef.divisor`],
+];
+
+const excepting = (cidr, except) => ({
+  ...core('NetworkPolicy', {
+    podSelector: {},
+    ingress: [{ from: [{ ipBlock: { cidr, except: [except] } }] }],
+  }),
+  apiVersion: 'networking.k8s.io/v1',
+});
+const EXCEPT = 'spec.ingress[0].from[0].ipBlock.except[0]';
+
+const ADDRESSES = [
+  ['leading zeros', excepting('010.0.0.0/08', '10.01.0.0/16')],
+  ['an exception outside its range', excepting('10.0.0.0/8', '11.0.0.0/16'), EXCEPT],
+  ['an exception of IPv6', excepting('2001:db8::/32', '2001:0DB8:1::/48')],
+  ['an exception of the other family', excepting('::/0', '10.0.0.0/8'), EXCEPT],
+];
+
+const withInit = (lifecycle) => deployment({}, { initContainers: [{ name: 'i', image: 'i', lifecycle }] });
+const claimFrom = (more) =>
+  core('PersistentVolumeClaim', {
+    accessModes: ['ReadWriteOnce'],
+    resources: { requests: { storage: '1Gi' } },
+    dataSourceRef: { apiGroup: 'Snapshot.storage.k8s.io', kind: 'VolumeSnapshot', name: 'a', ...more },
+  });
+
+const GATED_PARENTS = [
+  ['a source that goes with its namespace', claimFrom({ namespace: 'b' })],
+  ['the same source without one', claimFrom({}), 'spec.dataSourceRef.apiGroup'],
+];
+
+/** These need the fields of Kubernetes 1.33. */
+export const RECENT_CORNERS = [
+  ['a lifecycle that goes with its signal', withInit({ stopSignal: 'SIGTERM' })],
+  [
+    'a lifecycle that has more',
+    withInit({ stopSignal: 'SIGTERM', preStop: { exec: { command: ['a'] } } }),
+    `${POD}.initContainers[0].lifecycle`,
+  ],
+  [
+    'a volume that goes with its image',
+    deployment({}, { volumes: [{ name: 'A', image: { reference: 'a' } }] }),
+  ],
+];
+
+const wrongDefault = { ...text, enum: ['TCP'], default: 'tcp' };
+const mapOf = (values) => ({ type: 'object', additionalProperties: values });
+const defining = (schema) => crd({ v1: schema });
+
+const DEFAULTS = [
+  ['a default outside its enum', defining(wrongDefault), `${SCHEMA}.default`],
+  ['the same in a map', defining(mapOf(wrongDefault))],
+  ['the same deep in a map', defining(mapOf({ type: 'array', items: objectOf({ a: wrongDefault }) }))],
+  ['a mistyped default in a map', defining(mapOf({ ...text, default: 1 }))],
+  ['a list for a string', defining({ ...text, default: [] }), `${SCHEMA}.default`],
+  ['a list for a string with a format', defining({ ...text, format: 'date', default: [] })],
+];
+
+const fields = objectOf({
+  'a-b': { type: 'integer' },
+  namespace: objectOf({ c: { ...text, maxLength: 9 } }),
+});
+const ruling = (rule) => defining({ ...fields, 'x-kubernetes-validations': [{ rule }] });
+
+const COMPILING = [
+  ...[
+    '^(?!kube-)',
+    '(?<=a)b',
+    '(a)\\1',
+    'a++',
+    'a{1001}',
+    '[a',
+    '(a',
+    '*a',
+    '[z-a]',
+    '\\u0041',
+    'a\\Z',
+    '[\\b]',
+  ].map((pattern) => [`the pattern ${pattern}`, defining({ ...text, pattern }), `${SCHEMA}.pattern`]),
+  ...[
+    '(?i)^a$',
+    '(?P<a>b)',
+    '[[:alpha:]]+',
+    '\\pL',
+    '\\Q(\\E',
+    '[]a]',
+    '\\x{41}\\z',
+    '\\(?=',
+    '[*+]+',
+    'a{,9999}',
+  ].map((pattern) => [`the pattern ${pattern}`, defining({ ...text, pattern })]),
+  ...[
+    ...[
+      'self.a__dash__b = 1',
+      'true and false',
+      'true &&',
+      '(true',
+      'true)',
+      '[true)[0]',
+      '1 === 1',
+      'true | false',
+    ],
+    ...["'a' == 'a", "'a'.matches('\\d')", 'true ! false', 'has(self.ab)', "self.__namespace__.d == ''"],
+    'self.?__namespace__.?d.hasValue()',
+  ].map((rule) => [`the rule ${rule}`, ruling(rule), `${SCHEMA}.x-kubernetes-validations[0].rule`]),
+  ...[
+    ...[
+      'self.a__dash__b in [1, -2, 0x1F,]',
+      '!!true // a = (',
+      "'a'.matches(r'\\d') || 'a'.matches('\\\\d')",
+    ],
+    ...[
+      "'''a'b''' == \"\\x41\\101\\u0041\"",
+      '.5 < 1e3 ? 1u == 1u : b"a" != b""',
+      'size({?1: self.?a__dash__b}) == 0',
+    ],
+    ...[
+      "self.__namespace__.c.startsWith('self.d')",
+      "[{'d': true}].all(self, self.d)",
+      "{'self': {'d': true}}.self.d",
+    ],
+  ].map((rule) => [`the rule ${rule}`, ruling(rule)]),
+];
+
+const tuned = (name, host) =>
+  deployment({}, { ...host, securityContext: { sysctls: [{ name, value: '1' }] } });
+const SYSCTL = `${POD}.securityContext.sysctls[0].name`;
+
+const SYSCTLS = [
+  ["the host's network", tuned('net.core.somaxconn', { hostNetwork: true }), SYSCTL],
+  ['the same with slashes', tuned('net/core/somaxconn', { hostNetwork: true }), SYSCTL],
+  ["the pod's network", tuned('net.core.somaxconn', { hostIPC: true })],
+  ["the host's IPC", tuned('kernel.shm_rmid_forced', { hostIPC: true }), SYSCTL],
+  ["the pod's IPC", tuned('kernel.shm_rmid_forced', { hostNetwork: true })],
+];
+
+const inZone = (timeZone) => ({
+  ...core('CronJob', {
+    schedule: '@daily',
+    timeZone,
+    jobTemplate: { spec: { template: deployment({}, { restartPolicy: 'Never' }).spec.template } },
+  }),
+  apiVersion: 'batch/v1',
+});
+
+const ZONES = [
+  ...['Europe/Munich', 'PST', 'CEST', 'UTC+2', '+02:00', 'utc', 'Europe/berlin', 'Local', 'Berlin'].map(
+    (zone) => [`the zone ${zone}`, inZone(zone), 'spec.timeZone'],
+  ),
+  ...['UTC', 'Etc/UTC', 'CET', 'EST5EDT', 'Etc/GMT+2', 'Asia/Kolkata', 'America/Argentina/Buenos_Aires'].map(
+    (zone) => [`the zone ${zone}`, inZone(zone)],
+  ),
+];
+
+export const CORNERS = [
+  ...QUANTITIES,
+  ...ADDRESSES,
+  ...GATED_PARENTS,
+  ...DEFAULTS,
+  ...COMPILING,
+  ...SYSCTLS,
+  ...ZONES,
+];
+
+const classed = (annotated) =>
+  withMetadata(
+    {
+      ...core('Ingress', {
+        ingressClassName: 'nginx',
+        defaultBackend: { service: { name: 'web', port: { number: 80 } } },
+      }),
+      apiVersion: 'networking.k8s.io/v1',
+    },
+    { annotations: { 'kubernetes.io/ingress.class': annotated } },
+  );
+const ipFamilies = ['IPv4', 'IPv6'];
+
+/** What the server refuses only of a create that is sent as it is written. */
+export const CREATE_CORNERS = [
+  ['a null limit', sized({ cpu: '1m' }, { cpu: null }), `${POD}.containers[0].resources.limits.cpu`],
+  ['a null limit with no request', sized({ cpu: 0, memory: 1 }, { cpu: null })],
+  ['two ingress classes', classed('traefik'), 'spec.ingressClassName'],
+  ['one ingress class twice', classed('nginx')],
+  [
+    'two families in a single stack',
+    service({ ipFamilies, ipFamilyPolicy: 'SingleStack' }),
+    'spec.ipFamilies',
+  ],
+  ['two families and no policy', service({ ipFamilies }), 'spec.ipFamilies'],
+  ['the same with no address or selector', service({ ipFamilies, clusterIP: 'None' })],
+];
