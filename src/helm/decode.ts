@@ -42,6 +42,7 @@ const isRelease = new Ajv({ meta: false, validateSchema: false }).compile<Releas
       hooks: listOf(objectOf({ path: text, manifest: text, events: listOf(text) })),
       apply_method: text,
       anchorHolders: false,
+      spellingOf: false,
     },
     ['name', 'info'],
   ),

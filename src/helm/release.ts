@@ -44,6 +44,8 @@ export interface Release {
   apply_method?: string;
   /** The keys of the values files that hold a YAML anchor. A record has none. */
   anchorHolders?: Path[];
+  /** How a number among the values or the defaults is written in its file, such as `1.10`. A record does not tell. */
+  spellingOf?: (path: Path) => string | undefined;
 }
 
 export function textOf(base64: string | null | undefined): string {

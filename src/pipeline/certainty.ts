@@ -3,6 +3,7 @@ import { installerOf, isValidated, operationOf } from '../rules/origin.js';
 import type { Kind } from '../schema/kind.js';
 import { newerWithApi, newerWithField } from '../schema/newer.js';
 import { isValidationFate } from '../validation/refusal.js';
+import { mayBeNewerThanCatalogue } from './catalogue-doubt.js';
 import { isNeverRead } from './cluster-view.js';
 import { isIdleHook } from './hooks.js';
 import type { Found, Inspected, Run } from './run.js';
@@ -14,6 +15,8 @@ export type Doubt =
         | 'tolerated'
         | 'judged-in-record'
         | 'known-in-part'
+        | 'made-up-name'
+        | 'catalogue'
         | 'idle-hook'
         | 'status'
         | 'aggregated'
@@ -45,6 +48,7 @@ export function doubtOf(found: Found, item: Inspected, run: Run): Doubt | undefi
   if (found.fate === 'tolerated') return { type: 'tolerated' };
   if (isValidated(origin) && origin.byHelm) return { type: 'judged-in-record' };
   if (manifest && trustIn?.(manifest, found) === 'unsure') return { type: 'known-in-part' };
+  if (manifest && run.set.restsOnName?.(manifest, found)) return { type: 'made-up-name' };
   if (isIdleHook(summary?.hookEvents, operationOf(origin))) return { type: 'idle-hook' };
   if (kind === undefined) return undefined;
   return (
@@ -71,6 +75,7 @@ function doubtAboutSchema(
   }
   if (kind.source === 'aggregated') return { type: 'aggregated' };
   if (kind.source !== 'crd') return undefined;
+  if (mayBeNewerThanCatalogue(found, item.found, kind)) return { type: 'catalogue' };
   if (item.hooks?.writeCrd(kind)) return { type: 'hook-writes-crd' };
   // A record holds the chart's own crds/, and not those of its subcharts.
   const hasUnseenCrds =

@@ -33,6 +33,10 @@ export interface PlannedWrite {
    * the patch gives, with its `resourceVersion`.
    */
   body: JsonObject;
+  /** For an `apply` before which Helm converts its own `Update` entry: the whole object that results. */
+  converted?: JsonObject;
+  /** An earlier hook runs a program that may delete or change this object, write its CRD or make its namespace. */
+  mayBePrepared: boolean;
   /** The body again, for an object that has changed since it was read. */
   bodyFor: (stored: JsonObject) => JsonObject;
 }
@@ -40,7 +44,7 @@ export interface PlannedWrite {
 /** The server's answer to one write. */
 export type Trial =
   /** `object` is what it would store. `noted` is what else was found, such as a pod that it would refuse. */
-  | { status: 'accepted'; object: JsonObject | undefined; noted: Noted[] }
+  | { status: 'accepted'; object: JsonObject | undefined; noted: Noted[]; note?: string }
   /** Each of `noted` is a `refused-by-server`. One that a local finding explains is left out of the report. */
   | { status: 'refused'; noted: Noted[]; isConflict: boolean; isForbidden: boolean }
   /** The local verdict stands, with this as a note. No reason is given for a write that Helm does not send. */

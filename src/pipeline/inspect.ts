@@ -59,7 +59,7 @@ function search(item: Inspected, manifest: Manifest, run: Run): void {
     const isServed = kind?.versions.some(({ name, served }) => served && name === version);
     const schema = isServed ? kind?.schemaOf(version) : undefined;
     if (kind !== undefined && schema !== undefined) {
-      runRules({ manifest, kind, schema, origin }, rules, reportOf);
+      runRules({ manifest, kind, schema, origin, isCreate: true }, rules, reportOf);
       return;
     }
     item.gap = { cause: 'no-schema', reason: whyNoSchema(manifest, kind) };

@@ -25,6 +25,8 @@ export interface Target {
 /** A problem that was found outside the rules' walk. It gets its rule's level and exemptions like any other. */
 export interface Noted extends Problem {
   rule: RuleId;
+  /** Raises a rule whose level is warning, where the deploy is known to fail on it. */
+  level?: 'error';
 }
 
 type FindCrd = (type: { group: string; kind: string }) => KindDefinition | undefined;
@@ -45,6 +47,8 @@ export interface ManifestSet {
   locateValue?: (path: Path) => Written | undefined;
   /** For an object that is known only in part: a problem is `excused` if it rests on a variable or on ciphertext. */
   trustIn?: (manifest: Manifest, problem: Problem) => 'excused' | 'unsure' | undefined;
+  /** Whether a problem may come from the release name that `check` made up. */
+  restsOnName?: (manifest: Manifest, problem: Problem) => boolean;
   /** What the reader found in one of the manifests, such as a variable that nothing defines. */
   notedIn?: (manifest: Manifest) => Iterable<Noted>;
   /** What the reader found outside any manifest, such as a patch with no target. */

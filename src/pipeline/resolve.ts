@@ -38,7 +38,7 @@ export interface Resolved {
  * Built-in kinds are passed on as they are read, so that a large input is never in memory whole.
  * The others wait for the end, since their CRD may still come.
  */
-export async function* resolve({ set, schemas, otherCrds }: Run): AsyncGenerator<Resolved> {
+export async function* resolve({ set, schemas, otherCrds, catalogued }: Run): AsyncGenerator<Resolved> {
   const { documents, origin } = set;
   const lookup = once<TypeName, Kind | undefined>(schemas.lookup, groupKindOf);
   const open = once((crd: KindDefinition) => openCrd(crd, schemas));
@@ -60,7 +60,11 @@ export async function* resolve({ set, schemas, otherCrds }: Run): AsyncGenerator
         return given === undefined ? lookup(type) : open(given);
       };
       const own = crds.find(type, place.file) ?? set.laterCrds?.(type);
-      if (own === undefined) return { ...waiting, kind: await installed() };
+      if (own === undefined) {
+        const kind = await installed();
+        const listed = kind === undefined ? await catalogued?.(type) : undefined;
+        return { ...waiting, kind: listed === undefined ? kind : await open(listed) };
+      }
       const installedKind = inCrdsFolder.has(groupKindOf(type))
         ? await installed().catch(() => undefined)
         : undefined;

@@ -19,6 +19,8 @@ export interface Setting {
   deployer?: Deployer;
   /** CRDs from outside the set, which stand in for the cluster's. May throw an UnavailableError. */
   otherCrds?: (type: TypeName) => KindDefinition | undefined;
+  /** The schemas of `--schema-location`, for a kind that has no CRD anywhere. May throw an UnavailableError. */
+  catalogued?: (type: TypeName) => Promise<KindDefinition | undefined>;
   /** A review keeps only so many findings. A report has them all. */
   isBounded?: boolean;
   /** When a review stops waiting for the cluster, by `Date.now()`. What is not read by then is unknown. */

@@ -9,6 +9,10 @@ export function describeDoubt(doubt: Doubt): string {
       return 'Helm manages the object';
     case 'known-in-part':
       return 'a patch or values that are not at hand may mend it';
+    case 'made-up-name':
+      return 'a shorter release name than "release-name" may mend it; give yours with --release';
+    case 'catalogue':
+      return 'your CRD may be newer than the catalogue; --crds or --cluster tells';
     case 'status':
       return 'status is not for a manifest to set';
     case 'aggregated':

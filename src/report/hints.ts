@@ -30,6 +30,11 @@ export function describeHint(hint: Hint): string {
       return `${hint.storageVersion} has "${hint.name}"`;
     case 'apply-crds':
       return "the chart's crds/ declares it, but Helm never upgrades a CRD; apply the chart's CRDs to the cluster first";
+    case 'or-subchart-crds': {
+      const crds =
+        "if it is new in a subchart's crds/, apply those CRDs first, since Helm never upgrades one";
+      return hint.first === undefined ? crds : `${describeHint(hint.first)}; ${crds}`;
+    }
     case 'quote':
       return 'put it in quotes';
     case 'unquote':

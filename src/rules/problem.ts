@@ -36,6 +36,8 @@ export interface Problem {
   path: Path;
   fault: Fault;
   fate: Fate;
+  /** Only a hand-written table says so. A newer Kubernetes may accept it. */
+  byTable?: boolean;
   /** The step of the path from which on it is likely a piece of a value. It is hidden, and the hint must not hold it. */
   splitOffAt?: number;
   /** A function, since hints cost more than findings and only those shown need one. */

@@ -40,6 +40,8 @@ export interface Inspection {
   kind: Kind;
   schema: Schema;
   origin: Origin;
+  /** Nothing is stored under its name, as far as is known. Some of the server's checks are for a create alone. */
+  isCreate?: boolean;
 }
 
 /** A manifest for which there is no schema. */

@@ -11,5 +11,6 @@ export type Hint =
   | { type: 'stored-as'; storageVersion: string; name: string }
   /** A field or value that stands for this one, in another place. */
   | { type: 'write-as'; to: Path }
+  | { type: 'or-subchart-crds'; first: Hint | undefined }
   | { type: 'nest' | 'unwrap' }
   | { type: 'apply-crds' | 'quote' | 'unquote' | 'make-list' | 'remove-item' | 'space-after-colon' };
