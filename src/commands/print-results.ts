@@ -2,7 +2,7 @@ import { appendFileSync } from 'node:fs';
 import { relative } from 'node:path';
 import type { Configuration } from '../configuration/policy.js';
 import { causeOf } from '../manifest/files.js';
-import { cureOf } from '../report/cure.js';
+import { cureOf, waiversOf } from '../report/cure.js';
 import { formatExemptions } from '../report/exemptions.js';
 import { formatGithub } from '../report/github.js';
 import { formatJson } from '../report/json.js';
@@ -37,7 +37,9 @@ export function printCheck(
     customSchemas: (cluster ?? catalogued) !== undefined,
   });
   if (output === 'github') writeStepSummary(formatStepSummary(results, cure));
-  if (cure !== undefined) process.stderr.write(`${cure}\n`);
+  for (const advice of [cure, output === 'exemptions' ? waiversOf(results) : undefined]) {
+    if (advice !== undefined) process.stderr.write(`${advice}\n`);
+  }
   return exitStatusOf(results);
 }
 

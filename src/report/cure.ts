@@ -32,6 +32,23 @@ export function cureOf(results: Results, tried: Tried): string | undefined {
   return best?.helped ? `For ${best.helped} of the ${unchecked.length} unchecked, ${best.advice}` : undefined;
 }
 
+/** No exemption covers what is unchecked. These flags let a run pass all the same. */
+export function waiversOf(results: Results): string | undefined {
+  const failing = results.entries.filter((result) => isIncomplete(result, results));
+  const flags = new Set(failing.map(waiverOf));
+  flags.delete(undefined);
+  return flags.size === 0 ? undefined : `To pass before those are mended, add: ${[...flags].join(' ')}`;
+}
+
+function waiverOf({ unchecked, subject: { file = '' } }: Result): string | undefined {
+  if (unchecked?.cause === 'no-schema') return '--ignore-missing-schemas';
+  // The advice is pasted into a shell, and the repository chose the name.
+  const isPlain = /^(?!\.\.|stdin$)[\w.][\w./-]*$/.test(file);
+  return isPlain && unchecked?.cause !== 'unavailable'
+    ? `--exclude ./${file.replace(/^\.\//, '')}`
+    : undefined;
+}
+
 /** Each result counts for the first that helps it. */
 function curesOf(results: Results, tried: Tried): Cure[] {
   const lacksSchema = ({ unchecked }: Result): boolean => unchecked?.reason.startsWith('no schema') ?? false;

@@ -1,5 +1,5 @@
 import t from 'tap';
-import { cureOf } from '../../src/report/cure.js';
+import { cureOf, waiversOf } from '../../src/report/cure.js';
 import { addGap, addVerdicts, emptyResults } from '../../src/report/results.js';
 import { verdictsOn } from '../support/check.js';
 import { crd, objectOf, service, widget } from '../support/samples.js';
@@ -39,4 +39,15 @@ t.test('nothing is advised that would not help', async (t) => {
   t.equal(cureOf(await resultsOf([service()]), NOTHING), undefined);
   const notServed = [crd({ v1: objectOf({}) }), widget({}, 'v2')];
   t.equal(cureOf(await resultsOf([...notServed, 'a: [']), NOTHING), undefined);
+});
+
+t.test('the flags that waive what fails a run name no file that a shell would read as more', async (t) => {
+  const results = await resultsOf([widget({}), widget({}, 'v2')], { charts: 1 });
+  for (const file of ['apps/kustomization.yaml', '$(id).yaml', '../other.yaml'])
+    addGap(results, { file }, { cause: 'unreadable', reason: 'it does not build' });
+  t.equal(
+    waiversOf(results),
+    'To pass before those are mended, add: --ignore-missing-schemas --exclude ./apps/kustomization.yaml',
+  );
+  t.equal(waiversOf(await resultsOf([], { charts: 1 })), undefined);
 });
