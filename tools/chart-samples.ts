@@ -47,6 +47,25 @@ export async function render(
   return json.startsWith('{') ? (JSON.parse(json) as Release) : undefined;
 }
 
+function linesOf(release: Release | undefined): string[] {
+  const hooks = (release?.hooks ?? []).map(({ manifest }) => manifest);
+  const texts = [release?.manifest, valueAt(release, 'info', 'notes'), ...hooks];
+  return texts.flatMap((text) => (typeof text === 'string' ? text.split('\n') : []));
+}
+
+/** Whether the chart with these values renders unlike `other`. Lines such as a random password's do not count. */
+export async function differs(
+  chart: string,
+  values: JsonObject,
+  other: Release | undefined,
+): Promise<boolean> {
+  const [ours, theirs] = [linesOf(await render(chart, values)), linesOf(other)];
+  if (ours.length !== theirs.length) return true;
+  if (ours.every((line, at) => line === theirs[at])) return false;
+  const again = linesOf(await render(chart, values, 'again'));
+  return ours.some((line, at) => line === again[at] && line !== theirs[at]);
+}
+
 export async function* samplesOf(charts: readonly string[]): AsyncGenerator<Sample> {
   for (const chart of charts) {
     const files = existsSync(join(chart, 'ci')) ? readdirSync(join(chart, 'ci')) : [];

@@ -15,6 +15,7 @@ import { judgeValues, type UnusedValue } from '../src/rules/values/judge-values.
 import { bundledSchemas } from '../src/schema/bundled.js';
 import {
   choiceFor,
+  differs,
   keysOf,
   leavesOf,
   misspelt,
@@ -50,19 +51,8 @@ function add(group: string, name: string, amount: number | boolean = 1): void {
 const isSame = (a: Path, b: Path): boolean => formatPath(a) === formatPath(b);
 const isWithin = (path: Path, outer: Path): boolean => isSame(path.slice(0, outer.length), outer);
 
-function linesOf(release: Release | undefined): string[] {
-  const hooks = (release?.hooks ?? []).map(({ manifest }) => manifest);
-  const texts = [release?.manifest, valueAt(release, 'info', 'notes'), ...hooks];
-  return texts.flatMap((text) => (typeof text === 'string' ? text.split('\n') : []));
-}
-
-/** Lines that differ between two like runs, such as a random password's, do not count. */
 async function renderAlike(chart: string, values: JsonObject, others: JsonObject): Promise<boolean> {
-  const [first, other] = [linesOf(await render(chart, values)), linesOf(await render(chart, others))];
-  if (first.length !== other.length) return false;
-  if (first.every((line, at) => line === other[at])) return true;
-  const again = linesOf(await render(chart, values, 'again'));
-  return first.every((line, at) => line !== again[at] || line === other[at]);
+  return !(await differs(chart, values, await render(chart, others)));
 }
 
 function altered(value: Json | undefined): Json {

@@ -9,7 +9,7 @@ import type { Flow } from '../templates/value-flow.js';
 export interface Routes {
   /** The lines that spell out the field, or a map in braces that has it. */
   lines: TemplateKey[];
-  /** The blanks that may have printed it, each within the value at so many steps of its path. */
+  /** The blanks that may have printed a map or list around it. `depth` is the length of the path to that. */
   around: (Blank & { depth: number })[];
   /** The blanks of the lines that may have printed it under a computed key. */
   computed: Blank[];
@@ -55,7 +55,7 @@ export function gives({ rest, blanks }: TemplateKey, value: Json | undefined): b
   return text === String(value) || (typeof value === 'string' ? false : undefined);
 }
 
-/** Of several documents or items, those whose `kind` or `name` is this one, or else may be. */
+/** The documents or items whose `kind` or `name` has this value. Failing that, those where it is computed. */
 function narrowed(keys: TemplateKey[], field: string, value: string | undefined): TemplateKey[] {
   if (value === undefined) return keys;
   const answersOf = ({ children }: TemplateKey): (boolean | undefined)[] =>

@@ -1,4 +1,4 @@
-// Where a field of a rendered manifest was written: found, not guessed.
+// Finds the template's line and the value that a field of a rendered manifest came from. In doubt it gives neither.
 import { valueAt, type JsonObject } from '../manifest/json.js';
 import { LimitError } from '../manifest/limits.js';
 import type { Manifest, Written } from '../manifest/manifest.js';
@@ -15,7 +15,7 @@ import { Flow } from '../templates/value-flow.js';
 import { bestOf, valueSources, type ValueSource, type ValueSources } from './value-sources.js';
 import { defaultsOf, hasTooManyValues, nodesOf } from '../templates/value-tree.js';
 
-/** With `isKey` the fault is in the key, so that it matters not where its value came from. */
+/** With `isKey` the fault is in the key, so the source of its value is not looked for. */
 export type WhereWritten = (manifest: Manifest, path: Path, isKey?: boolean) => Written | undefined;
 
 interface FieldSource {
@@ -27,7 +27,7 @@ interface FieldSource {
 export function whereWritten(release: Release): WhereWritten {
   let search: ReturnType<typeof searcher> | undefined;
   return (manifest, path, isKey = false) => {
-    // What is missing was left out of the nearest map that is there.
+    // A missing field is located at the nearest map that is there.
     const end = path.findIndex((_, at) => valueAt(manifest.object, ...path.slice(0, at + 1)) === undefined);
     const present = end < 0 ? path : path.slice(0, end);
     if (present.length === 0) return undefined;
@@ -52,7 +52,7 @@ function searcher(release: Release): (manifest: Manifest, path: Path, isKey: boo
   const charts = chartsOf(release);
   if (hasTooManyValues(release, charts)) return () => ({});
   const [config, defaults] = [release.config ?? {}, defaultsOf(charts)];
-  const outputs = traceValues(charts, config, defaults)?.outputs;
+  const outputs = traceValues(release, charts, defaults)?.outputs;
   const flow = new Flow();
   const values = valueSources(flow, config, defaults);
   const documentsOf = memoise((template: string) => {

@@ -1,15 +1,12 @@
 // What rendering made of a value, or YAML of a key, is stored in place of what the author meant.
-import { garbleIn, type Garble } from '../templates/garble.js';
-import { textOf } from '../helm/release.js';
-import type { Json } from '../manifest/json.js';
-import { MAX_DEPTH } from '../manifest/limits.js';
+import { garbleIn, visitTexts, type GarbleKind } from '../templates/garble.js';
 import type { Manifest } from '../manifest/manifest.js';
 import { isCrd } from '../schema/crd.js';
 import type { Origin } from './origin.js';
 import type { Report } from './problem.js';
 import type { Rule } from './rule.js';
 
-const WHAT: Record<Garble['kind'], string> = {
+const WHAT: Record<GarbleKind, string> = {
   verb: 'printf was given nothing, or a value of another type',
   nothing: 'a template printed a value that is not set',
   map: 'a template printed a map where it expects text',
@@ -31,32 +28,20 @@ function reportGarble(report: Report, manifest: Manifest, origin: Origin): void 
     const fault = { type: 'garbled', what: 'YAML reads a key such as y, no or on as a boolean' } as const;
     report({ path: key, fault, fate: 'dropped', hint: () => ({ type: 'quote' }) });
   }
-  const isSecret = manifest.apiVersion === 'v1' && manifest.type.kind === 'Secret';
-  const path: (string | number)[] = [];
+  visitTexts(manifest, (text, path) => {
+    const garble = garbleIn(text).find(
+      (one) =>
+        (one.kind === 'verb' || !mayHoldOnPurpose(text, manifest, origin)) &&
+        !(origin.type === 'release' && origin.isOwnText(one)),
+    );
+    if (garble === undefined) return;
+    report({ path: [...path], fault: { type: 'garbled', what: WHAT[garble.kind] }, fate: 'dropped' });
+  });
+}
 
-  const enter = (step: string | number, child: Json | undefined): void => {
-    path.push(step);
-    visit(child);
-    path.pop();
-  };
-  const visit = (value: Json | undefined): void => {
-    if (typeof value === 'string') {
-      const text = isSecret && path[0] === 'data' ? textOf(value) : value;
-      const found = garbleIn(text);
-      if (found.length === 0) return;
-      // Where the chart is not at hand, a script or a dashboard may well hold such text on purpose.
-      const isUnsure = !hasChart(manifest, origin) && /\n.|\{\{/.test(text);
-      const garble = found.find(
-        (one) => (!isUnsure || one.kind === 'verb') && !(origin.type === 'release' && origin.isOwnText(one)),
-      );
-      if (garble === undefined) return;
-      report({ path: [...path], fault: { type: 'garbled', what: WHAT[garble.kind] }, fate: 'dropped' });
-    } else if (typeof value === 'object' && value !== null && path.length < MAX_DEPTH) {
-      if (Array.isArray(value)) for (let index = 0; index < value.length; index++) enter(index, value[index]);
-      else for (const key in value) enter(key, value[key]);
-    }
-  };
-  visit(manifest.object);
+/** Where the chart is not at hand to tell, a script or a dashboard may well hold Go's words on purpose. */
+export function mayHoldOnPurpose(text: string, manifest: Manifest, origin: Origin): boolean {
+  return !hasChart(manifest, origin) && /\n.|\{\{/.test(text);
 }
 
 function hasChart({ place }: Manifest, origin: Origin): boolean {

@@ -1,13 +1,13 @@
-// What an expression of a template may stand for, whichever branches are taken.
+// What an expression of a template may give. Templates are followed without values, through all branches at once.
 import type { Chart } from '../helm/release.js';
 import type { TemplateLine, Text } from './template-syntax.js';
 
-/** An expression stands for any of a list of these. A string is a literal, and an empty list is nil. */
+/** One thing that an expression may give. A string is a literal. An expression has a list of them, empty for nil. */
 export type Operand = string | Usage | Collection | Output | Derived | Files;
 export type Operands = readonly Operand[];
 
 interface Container {
-  /** What templates have put in it. Under ANY_KEY, what stands at a key or index that is not known. */
+  /** What templates have put in it with `set` or `dict`. What has a computed key or index is under ANY_KEY. */
   entries: Map<string, Operands>;
   /** The maps that were merged into it. */
   merged: Operands;
@@ -19,9 +19,9 @@ export interface Usage extends Container {
   /** ANY_KEY stands for every key or item. */
   path: readonly string[];
   children: Map<string, Usage>;
-  /** Printed, so that every key below it counts. */
+  /** Printed, so that every key below it is used. */
   whole: boolean;
-  /** Ranged over, so that each of its own keys counts. */
+  /** Ranged over, so that each of its own keys is used. */
   ranged: boolean;
   /** Given to a template that is not at hand, such as a library chart's, which may read below it. */
   handedOn: boolean;
@@ -47,7 +47,19 @@ export interface Output {
 export type Piece =
   | Text
   | { keyword: 'print'; operands: Operands; source?: TemplateLine }
-  | { keyword: 'choice'; branches: readonly (readonly Piece[])[] };
+  | {
+      keyword: 'choice';
+      branches: readonly (readonly Piece[])[];
+      /** What `if`, `with` or `range` looks at. The branches are then its body and its `else`. */
+      test?: { operands: Operands; isLoop: boolean };
+    };
+
+/** A function or literal in a template, with what it was given. */
+export interface Call {
+  name: string;
+  args: readonly Operands[];
+  at: TemplateLine;
+}
 
 /** The result of a function that is not followed. */
 export interface Derived {

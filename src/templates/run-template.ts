@@ -5,13 +5,14 @@ import {
   is,
   isContainer,
   union,
+  type Call,
   type Collection,
   type Operands,
   type Output,
   type Piece,
 } from './operand.js';
 import { derived, keysOf, test } from './template-functions.js';
-import type { Action, Pipeline, Statement, Term } from './template-syntax.js';
+import type { Action, Pipeline, Statement, TemplateLine, Term } from './template-syntax.js';
 import type { Flow } from './value-flow.js';
 import { assign, blockIn, eitherOf, lookUp, type Scope } from './scope.js';
 
@@ -20,6 +21,10 @@ const MAX_UNROLLED_ITEMS = 16;
 export interface Runtime {
   flow: Flow;
   call: (name: string, args: Operands[]) => Operands;
+  /** The call that gave each result, by the identity of the result's array. */
+  calls: WeakMap<Operands, Call>;
+  /** The action under way. */
+  at: TemplateLine;
   /** How deep the blocks, parentheses and templates under way are nested. */
   depth: number;
 }
@@ -44,6 +49,7 @@ function runBlock(
       continue;
     }
     const { keyword, pipeline, body, otherwise } = statement;
+    runtime.at = statement;
     const result = evaluate(runtime, pipeline, dot, variables);
     if (keyword === 'print') {
       if (pipeline.targets.length === 0) pieces.push({ keyword, operands: result, source: statement });
@@ -60,6 +66,7 @@ function runBlock(
     pieces.push({
       keyword: 'choice',
       branches: [taken, runBlock(runtime, otherwise, dot, blockIn(block, true))],
+      test: { operands: result, isLoop: keyword === 'range' },
     });
   }
   runtime.depth--;
@@ -111,7 +118,7 @@ function runRange(runtime: Runtime, { pipeline, body }: Action, over: Operands, 
   if (!first.gained.flat().some(isContainer)) return pieces;
   const second = { ...blockIn(outer, true), gained: [] as Operands[] };
   const later = turn(key, item, second);
-  // A loop that still reaches new values goes down a path of any length.
+  // A loop whose second turn still reaches new values may go on to any depth, so all below them count as used.
   flow.use(union(second.gained).filter(is('usage')));
   return later;
 }
@@ -125,7 +132,7 @@ function evaluate(runtime: Runtime, { commands }: Pipeline, dot: Operands, varia
     if (piped !== undefined) args.push(piped);
     runtime.flow.spend(args.reduce((sum, arg) => sum + arg.length + 1, 4));
     if (args.length === 0) piped = operandOf(runtime, head, dot, variables);
-    else if (head.type === 'word') piped = runtime.call(head.name, args);
+    else if (head.type === 'word') piped = callFunction(runtime, head.name, args);
     else if (head.type !== 'text') {
       const receiver = operandOf(runtime, { ...head, fields: head.fields.slice(0, -1) }, dot, variables);
       piped = callMethod(runtime.flow, receiver, args);
@@ -133,6 +140,15 @@ function evaluate(runtime: Runtime, { commands }: Pipeline, dot: Operands, varia
   }
   runtime.depth--;
   return piped ?? [];
+}
+
+function callFunction(runtime: Runtime, name: string, args: Operands[]): Operands {
+  const { at } = runtime;
+  // A copy, since a function may give back its argument's array.
+  const result = /^\d+$/.test(name) ? [name] : [...runtime.call(name, args)];
+  runtime.calls.set(result, { name, args, at });
+  runtime.at = at;
+  return result;
 }
 
 /** Such as `.Files.Get`, or `.Capabilities.APIVersions.Has`. */
@@ -145,7 +161,7 @@ function callMethod(flow: Flow, receiver: Operands, args: Operands[]): Operands 
 
 function operandOf(runtime: Runtime, term: Term, dot: Operands, variables: Scope): Operands {
   if (term.type === 'text') return [term.text];
-  if (term.type === 'word') return /^\d+$/.test(term.name) ? [term.name] : runtime.call(term.name, []);
+  if (term.type === 'word') return callFunction(runtime, term.name, []);
   let operands = dot;
   if (term.type === 'group') {
     operands = evaluate(runtime, term.pipeline, dot, variables);
@@ -154,7 +170,7 @@ function operandOf(runtime: Runtime, term: Term, dot: Operands, variables: Scope
     operands = lookUp(variables, term.variable);
   }
   for (const field of term.fields) {
-    // `.Values.AsMap` is the same map. A verb is left of a template that `printf` completes.
+    // `.Values.AsMap` is the same map. A field such as `%s` is filled in by `printf`, so it may be any key.
     if (field !== 'AsMap') operands = runtime.flow.select(operands, field.includes('%') ? ANY_KEY : field);
   }
   return operands;

@@ -6,7 +6,7 @@ export interface Scope {
   outer?: Scope;
   /** The block may not run, so what it assigns to an outer variable does not replace what that held. */
   isOptional?: boolean;
-  /** Takes what the block adds to outer variables. */
+  /** Collects the operands that the block adds to outer variables, so that a loop can tell when it adds no more. */
   gained?: Operands[];
 }
 
@@ -34,7 +34,7 @@ export function assign(variables: Scope, name: string, operands: Operands): void
   block.own.set(name, isOptional ? union([[...earlier], added]) : operands);
 }
 
-/** Runs each option on a copy of the variables, which then stand for whatever any option left in them. */
+/** Runs each option on a copy of the variables, which may then hold whatever any option left in them. */
 export function eitherOf<T, R>(
   variables: Scope,
   options: readonly T[],

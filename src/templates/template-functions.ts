@@ -116,7 +116,7 @@ function follow(flow: Flow, name: string, args: Arguments): Operands | undefined
     case 'fromYamlArray':
     case 'fromJson':
     case 'fromJsonArray':
-      // Maps that go to text and back many times over come to stand for one another, at a great cost.
+      // Some charts turn maps into YAML and back hundreds of times. Once that has grown costly, the maps count as used.
       return flow.isStrained ? undefined : union(first.map((text) => parsed(flow, text)));
     case 'trim':
       return [{ ...printed(first), isTrimmed: true }];
@@ -145,12 +145,12 @@ export function derived(flow: Flow, from: Operands, fragments?: string[]): Opera
   return [{ type: 'derived', from, fragments }];
 }
 
-/** A test looks at a map without using its keys, but text is made of all that was printed into it. */
+/** Records a condition. To test a map uses none of its keys, but to test a text uses all that was printed into it. */
 export function test(flow: Flow, operands: Operands): void {
   flow.use(operands.filter(is('output')));
 }
 
-/** The keys of maps, all of which count from then on. */
+/** The keys of maps. Each key of such a map of the values counts as used from then on. */
 export function keysOf(flow: Flow, maps: Operands): Operands {
   return union(
     [...flow.withMerged(maps)].map((map): Operands => {
@@ -197,7 +197,7 @@ function split(flow: Flow, by: Operands, texts: Operands, prefix: string): Opera
   });
 }
 
-/** Text that holds nothing but printed maps gives those maps back. */
+/** What `fromYaml` gives. Text that holds nothing but printed maps gives those maps back. */
 function parsed(flow: Flow, text: Operand): Operands {
   const isBare = (operand: Operand): boolean =>
     is('output')(operand) &&
@@ -220,7 +220,7 @@ function indented(widths: string[] | undefined, text: Operands, onNewLine: boole
 function concatenated(flow: Flow, parts: Arguments): Operands {
   const texts = parts.map((part) => flow.literalsOf(part));
   const fragments = texts.flatMap((options) => (options?.length === 1 ? options : []));
-  // As a literal, several lines of a helper would lose their place in its file.
+  // Text of several lines is not joined into one literal, which would lose the template's line numbers.
   const joined = flow.joined(texts, (options) =>
     options?.some((text) => text.includes('\n')) ? undefined : options,
   );
@@ -230,11 +230,11 @@ function concatenated(flow: Flow, parts: Arguments): Operands {
 function formatted(flow: Flow, format: Operands, args: Arguments): Operands | undefined {
   const [only, ...others] = flow.literalsOf(format) ?? [];
   const between = only?.split(VERB);
-  // A template that is put together here is followed as it stands, with its verbs for keys.
   if (others.length > 0 || between?.length !== args.length + 1) return undefined;
   const result = concatenated(
     flow,
     between.flatMap((text, at) => [[text], args[at] ?? ['']]),
   );
+  // A format that is itself a template, for `tpl`, is kept as it is. Its `%s` are then read as any key.
   return only?.includes('{{') && result.some(is('derived')) ? undefined : result;
 }

@@ -28,6 +28,7 @@ const KEY = /^("[^"]*"|'[^']*'|[^\s#"'{[][^#]*?):(?=\s|$)/;
 const STEPS_PER_LINE = 12;
 const MAX_LINE_LENGTH = 2000;
 
+/** A key or list item to which later lines may still add. */
 interface Open {
   key: TemplateKey;
   column: number;
@@ -35,7 +36,7 @@ interface Open {
   outer?: Open;
 }
 
-/** Never changed, so that each branch can start from the same one. */
+/** The line being written. It is never changed, so that each branch can start from the same one. */
 interface Cursor {
   open: Open;
   text: string;
@@ -97,7 +98,7 @@ export function templateKeys(flow: Flow, template: string, output: Output): Temp
     const ends = branches.map((write) => write()).filter((end) => end !== start);
     for (const end of ends.slice(0, -1)) endLine(end);
     const last = ends.at(-1) ?? start;
-    // Within a line, a branch leaves open what the line says.
+    // After an `if` within a line, the line's text is no longer known.
     const isInline = branches.length > 1 && last !== start && start.source && last.source === start.source;
     return isInline && last.text.trim() !== start.text.trim() ? { ...last, text: last.text + BLANK } : last;
   };
@@ -201,7 +202,7 @@ function addLine({ open: before, text, blanks }: Cursor, source: TemplateLine): 
     open.key.rest = content;
     open.key.blanks.push(...blanks);
   } else {
-    // A blank alone may print entries or items, and may bring its own indentation, so it closes nothing.
+    // An action alone on its line may print entries or items at any indentation, so the keys above it stay open.
     for (const holder of new Set([true, false].map((isItem) => holderOf(open, columnOf(), isItem)))) {
       holder.key.blanks.push(...blanks);
     }

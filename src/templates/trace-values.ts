@@ -14,7 +14,7 @@ import {
   type Output,
   type Usage,
 } from './operand.js';
-import { textOf, type Chart } from '../helm/release.js';
+import { textOf, type Chart, type Release } from '../helm/release.js';
 import { runTemplate, type Runtime } from './run-template.js';
 import { applyFunction } from './template-functions.js';
 import { parseTemplate, TemplateSyntaxError, type Statement } from './template-syntax.js';
@@ -30,15 +30,31 @@ export interface Traced {
   values: Usage;
   /** What each template may print, under the name that Helm's `# Source:` gives it. */
   outputs: Map<string, Output>;
+  calls: Runtime['calls'];
 }
+
+/** Several rules ask for a release's trace, one after another. It is large, so nothing here keeps it alive. */
+const latestTraces = new WeakMap<Release, WeakRef<Traced> | undefined>();
 
 /**
  * Follows `.Values` through every branch of the charts' templates, without rendering them.
  * Gives nothing for charts that it cannot follow.
  */
-export function traceValues(charts: readonly ChartNode[], config: Json, defaults: Json): Traced | undefined {
+export function traceValues(
+  release: Release,
+  charts: readonly ChartNode[],
+  defaults: Json,
+): Traced | undefined {
+  const latest = latestTraces.get(release);
+  if (latest === undefined && latestTraces.has(release)) return undefined;
+  const traced = latest?.deref() ?? traceCharts(charts, release.config ?? {}, defaults);
+  latestTraces.set(release, traced && new WeakRef(traced));
+  return traced;
+}
+
+function traceCharts(charts: readonly ChartNode[], config: Json, defaults: Json): Traced | undefined {
   const { traces } = (charts[0]?.chart ?? {}) as Partial<KeepingTraces>;
-  // Of the user's values, only the templates among them bear on a trace.
+  // A trace depends on the user's values only if they hold templates for `tpl`.
   if (!(traces instanceof Map) || holdsTemplate(config)) return traceAnew(charts, config, defaults);
   const key = charts.map(({ folder }) => folder).join();
   if (!traces.has(key)) traces.set(key, traceAnew(charts, {}, defaults));
@@ -68,7 +84,13 @@ function traceAnew(charts: readonly ChartNode[], config: Json, defaults: Json): 
 
 class Trace {
   readonly #flow = new Flow();
-  readonly #runtime: Runtime = { flow: this.#flow, call: (name, args) => this.#call(name, args), depth: 0 };
+  readonly #runtime: Runtime = {
+    flow: this.#flow,
+    call: (name, args) => this.#call(name, args),
+    calls: new WeakMap(),
+    at: { template: '', line: 1 },
+    depth: 0,
+  };
   readonly #values = newUsage([]);
   readonly #defaults: Json;
   readonly #tplSources: (of: Operands) => Set<string>;
@@ -108,7 +130,7 @@ class Trace {
     if (this.#lacksTemplates || charts.some(({ chart }) => chart === undefined)) {
       this.#runForOthers([contexts.get(charts[0]) as Collection]);
     }
-    return { values: this.#values, outputs };
+    return { values: this.#values, outputs, calls: this.#runtime.calls };
   }
 
   #contextOf({ name, chart = {}, folder, section }: ChartNode, parent: Collection | undefined): Collection {
@@ -244,7 +266,7 @@ class Trace {
   }
 }
 
-// It decides which of two definitions counts, and what one template's `set` means to the next.
+// The order decides which of two definitions wins, and which templates see what another has `set`.
 function inHelmsOrder(a: string, b: string): number {
   return b.split('/').length - a.split('/').length || (a < b ? 1 : -1);
 }

@@ -18,12 +18,12 @@ const MAX_LITERALS = 64;
 const MAX_LITERAL_LENGTH = 300;
 const MAX_LITERAL_DEPTH = 24;
 
-/** Reads, changes and uses up operands, and throws a LimitError once that has taken too many steps. */
+/** Reads and changes operands, marks the values in them as used, and throws a LimitError once that has taken too many steps. */
 export class Flow {
   /** Rises whenever a template changes a map, after which an earlier result may be out of date. */
   changes = 0;
   #steps = 0;
-  /** What is used whole stays so, with all that is later read from it or put in it, and is not searched again. */
+  /** The operands that are used whole. What is later read from them or put in them is used too. */
   readonly #used = new Set<Operand>();
 
   get isStrained(): boolean {
@@ -55,7 +55,7 @@ export class Flow {
       }
       for (const name of key === ANY_KEY ? entries.keys() : [key, ANY_KEY]) {
         const entry = entries.get(name);
-        // No template looks for `.Values` under a computed key. A helper that seems to was meant for another argument.
+        // A helper that indexes `$` by a computed key is not after `.Values`: that branch is for another kind of argument.
         if (
           entry === undefined ||
           (key === ANY_KEY && operand.type === 'context' && HELMS_KEYS.includes(name))
@@ -78,7 +78,7 @@ export class Flow {
     return this.reach(operands, (operand) => (isContainer(operand) ? operand.merged : []));
   }
 
-  // Branches are not told apart, so a key stands for everything that it was ever given.
+  // Branches are not told apart, so a key may hold anything that it was ever given.
   set(targets: Operands, key: Operands, value: Operands): void {
     for (const target of targets.filter(isContainer)) {
       for (const name of this.literalsOf(key) ?? [ANY_KEY]) {
@@ -100,10 +100,10 @@ export class Flow {
     return all;
   }
 
-  /** Marks every value that the operands hold. With `sparesContext`, not those that they hold only by way of `$`. */
+  /** Marks every value in the operands as used. With `sparesContext`, passing `$` along does not use all of `.Values`. */
   use(operands: Operands, use: 'whole' | 'handedOn' = 'whole', sparesContext = false): void {
     const reached = this.reach(operands, (operand) =>
-      // What a result was derived from is used up already.
+      // The inputs of a derived result were marked when it was made.
       typeof operand === 'string' ||
       operand.type === 'derived' ||
       this.#used.has(operand) ||

@@ -25,6 +25,16 @@ spec:
             {{- toYaml .Values.worker.resources | nindent 12 }}
 `;
 
+const LOSING = `apiVersion: v1
+kind: Secret
+metadata:
+  name: shop
+  labels: { replicas: "{{ .Values.replicas | default 1 }}", tag: "{{ .Values.tag }}" }
+type: Opaque
+data:
+  password: {{ .Values.password | b64dec | b64enc }}
+`;
+
 const VALUES_CASES = {
   'anchor-holder-in-values': [],
   'big-number-exponent': [
@@ -98,6 +108,25 @@ t.test(
         t.strictSame(await findingsOf('install', 'shop', chart, ...values, namespace), expected);
         t.strictSame(await findingsOf('upgrade', 'shop', chart, '--reuse-values', namespace), expected);
         await succeed(cluster.helm(['uninstall', 'shop', namespace], version));
+      });
+
+      t.test(`with Helm ${version}, values that a template loses draw warnings that hold none`, async (t) => {
+        const losing = cluster.chart({
+          'values.yaml': { replicas: 1, tag: '1.9', password: '' },
+          'ci.yaml': 'replicas: 0\ntag: 1.10\npassword: plain-words\n',
+          'templates/all.yaml': LOSING,
+        });
+        const namespace = await cluster.namespace(`lost-${id}`);
+        t.strictSame(await findingsOf('install', 'shop', losing, `--values=${losing}/ci.yaml`, namespace), [
+          'Secret shop: data.password: lost value; b64dec failed, and the text of its error is stored here (web/templates/all.yaml line 8)',
+          'values: tag: lost value; YAML reads it as a number, which would lose a final zero; put it in quotes',
+          'values: replicas: lost value; "default" takes it for empty and replaces it, at web/templates/all.yaml:5; the chart should test for it with hasKey',
+        ]);
+        const stored = JSON.parse(
+          await succeed(cluster.kubectl(['get', 'secret/shop', '--output=json', namespace])),
+        );
+        t.match(stored.metadata.labels, { replicas: /^1$/, tag: /^1\.1$/ });
+        t.match(atob(stored.data.password), /^illegal base64/);
       });
 
       if (version === '4.2') continue;

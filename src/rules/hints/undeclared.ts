@@ -51,7 +51,7 @@ function chooseHint(inspection: Inspection, path: Path, value: Json): Hint | und
   if (other !== undefined) return other;
   // A key that is spelt exactly like a field nearby is seldom a typo.
   const isMisplaced = place !== undefined && (near === undefined || place.cost <= near.cost + 1.5);
-  // But any word may be a label, as `name` often is, so only the next level outweighs that.
+  // But in a selector any word, such as `name`, may be a label. There a field counts only if it is one level away.
   if (!isMisplaced || (entry !== undefined && isInSelector(inspection, path) && place.cost > 1))
     return rename ?? entry;
   return { type: 'move', from: path, to: place.parent, shared: place.shared };
@@ -61,7 +61,7 @@ function isInSelector({ schema }: Inspection, path: Path): boolean {
   return typeof schemaAt(schema, path.with(-1, 'matchLabels')) !== 'string';
 }
 
-/** No hint leads to a field that the cluster drops, and one that other clusters drop is the less likely home. */
+/** Rules out a field whose feature gate is off, and makes any other gated field a less likely hint. */
 function gateCost({ kind, schema }: Inspection, path: Path): number {
   if (kind.server === undefined) return 0;
   if (isGatedOff(kind, schema, path)) return Infinity;

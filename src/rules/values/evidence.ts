@@ -36,7 +36,7 @@ export interface Evidence {
 export function evidenceOf(release: Release, charts: readonly ChartNode[]): Evidence {
   const defaults = defaultsOf(charts);
   const hasTemplates = charts.length > 1 || (release.chart?.templates ?? []).length > 0;
-  const traced = hasTemplates ? traceValues(charts, release.config ?? {}, defaults) : undefined;
+  const traced = hasTemplates ? traceValues(release, charts, defaults) : undefined;
   const top = traced?.values ?? { ...newUsage([]), whole: true };
   const unseen = markSubcharts(charts, top);
   const known = knownValues(charts[0]?.name ?? '', top, defaults, unseen);
@@ -53,7 +53,7 @@ export function evidenceOf(release: Release, charts: readonly ChartNode[]): Evid
     const names =
       indirectUse === undefined || !isObject(declared) ? read : [...read, ...Object.keys(declared)];
     comparisons += names.length;
-    // Two keys that are given side by side are meant as two, unless it is sure that one has no use.
+    // A key that may have an indirect use is not taken for a misspelling of another that the user gave beside it.
     const free = names.filter((name) => indirectUse === undefined || valueAt(given, name) === undefined);
     return nearestValueName(String(path.at(-1)), new Set(free));
   };

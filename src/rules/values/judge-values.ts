@@ -92,7 +92,7 @@ function judgeGiven(
       else if (!holdsAnchor(key))
         unused.push({ path, isDefault: false, isSplitOff: isSplitOff(key), hint: () => hintFor(key) });
     } else if (indirectUse.cause === 'taken-whole') {
-      // Further down, such a map is meant to take any key.
+      // Only the top level gets a note. A lower map that is taken whole, such as `podLabels`, is meant to take any key.
       if (indirectUse.depth === 0) passOver(key, path.slice(0, 1), 'computed');
     } else if (!isConventional) {
       const section = indirectUse.cause === 'library' ? path : path.slice(0, indirectUse.depth);
@@ -125,7 +125,7 @@ function isLibraryValue({ path }: UnreadKey): boolean {
   return LIBRARY_VALUE.test(String(path.at(-1)));
 }
 
-/** In doubt, a key is unused if it is a slip away from a known one, and did not reach the manifests. */
+/** A key with an indirect use is unused all the same if it is one letter from a known key, and is not in the manifests. */
 function isSlip(key: UnreadKey, { isSurelyDeclared, isDotted, nearTo, isRendered }: Evidence): boolean {
   if (isSurelyDeclared(key)) return false;
   const name = String(key.path.at(-1));
@@ -163,7 +163,7 @@ function mayBeSubchart(
   if (path.length === 1 && path[0] === 'tags') return true;
   const isOffSection = SWITCHES.some((name) => valueAt(value, name) === false);
   if (value !== false && !isOffSection) return false;
-  // Only a lock tells for sure that some subchart is off.
+  // Only Chart.lock proves that some subchart is off. Without it, the key must surely be one of the chart's defaults.
   if (release.chart?.lock ? isDeclared(key) : isSurelyDeclared(key)) return true;
   return (isDeclared(key) || (isOffSection && path.length === 1)) && hintFor(key) === undefined;
 }

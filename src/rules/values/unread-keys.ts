@@ -6,15 +6,16 @@ import type { Path } from '../../manifest/path.js';
 /** Rancher, Fleet, RKE2 and werf put values of their own under `global`, whatever the chart. */
 const TOOLS_GLOBALS = ['cattle', 'fleet', 'rke2DataDir', 'werf'];
 
-/** Why a key that no template reads by name may count all the same. */
+/** How a key that no template reads by name may be used all the same. */
 export interface IndirectUse {
   cause:
     /** Its map is printed, ranged over or indexed by a computed key. */
     | 'taken-whole'
     /** Its map is given to a template that is not at hand. */
     | 'handed-on'
-    /** All the values are. */
+    /** All the values are given to a library chart that is not at hand. */
     | 'library'
+    /** It is in the section of a subchart that is not at hand. */
     | 'subchart';
   /** How many steps of the key's path lead to that map. */
   depth: number;
@@ -28,7 +29,7 @@ export interface UnreadKey {
   indirectUse: IndirectUse | undefined;
 }
 
-/** The keys that no template reads by name, and how many others there are. Below a key in doubt, the search goes on. */
+/** The keys that no template reads by name, and how many are read. The keys below one with an indirect use are listed too. */
 export function unreadKeys(
   values: Json,
   top: Usage,
@@ -47,10 +48,10 @@ export function unreadKeys(
     if (usages.some(({ whole }) => whole)) return 'taken-whole';
     if (usages.some(({ handedOn }) => handedOn)) return path.length === 0 ? 'library' : 'handed-on';
     if (isGlobal(path)) return globalCause;
-    // With no key of it read, a template only asks whether it is empty.
+    // If a map is read but none of its keys is, the template tests whether it is empty, so any key has an effect.
     return path.length > 0 && usages.every(({ children }) => children.size === 0) ? 'taken-whole' : undefined;
   };
-  /** The outermost cause stands, but a library's may give way to a closer one. */
+  /** The outermost map's cause holds for all below it, but `library`, the vaguest, gives way to an inner map's. */
   const within = (
     outer: IndirectUse | undefined,
     cause: IndirectUse['cause'] | undefined,

@@ -8,7 +8,7 @@ import { nearestName, simplify, type NearName } from '../hints/nearest-name.js';
 /** One wrong letter. Two may well make another name: `extraIngress`, `extraEgress`. */
 export const SLIP_COST = 1;
 
-/** What charts call one thing. To take one for another is a slip too. */
+/** Names that different charts give to one setting. To mix them up counts as a slip too. */
 const SYNONYMS = [
   ['replicas', 'replicaCount'],
   ['env', 'extraEnv', 'extraEnvs', 'extraEnvVars', 'envVars'],
