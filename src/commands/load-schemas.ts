@@ -1,13 +1,10 @@
 import { InputError, readBytes } from '../manifest/files.js';
 import type { Setting } from '../pipeline/run.js';
 import { bundledSchemas } from '../schema/bundled.js';
-import type { searchLocations } from './schema-locations.js';
 import type { SchemaOptions } from './shared-flags.js';
 
 /** What is known of the cluster that a check is for. */
-export type Sources = Pick<Setting, 'schemas' | 'cluster' | 'target'> & {
-  catalogued?: ReturnType<typeof searchLocations>;
-};
+export type Sources = Pick<Setting, 'schemas' | 'cluster' | 'target' | 'catalogued'>;
 
 interface SourceOptions extends SchemaOptions {
   release?: string;
