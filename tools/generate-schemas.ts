@@ -8,10 +8,9 @@ import { connect, type Api } from '../src/client/api.js';
 import { readVersion } from '../src/cluster/feature-gates.js';
 import { readCatalogue, readIndex } from '../src/cluster/openapi-schemas.js';
 import { arrayAt, stringAt, valueAt } from '../src/manifest/json.js';
-import { readBundle, type Bundle } from '../src/schema/bundled.js';
+import type { Bundle } from '../src/schema/bundled.js';
 import { readGates } from '../src/schema/gates.js';
 import { looksBuiltin } from '../src/schema/kind.js';
-import { LATEST_KUBE_VERSION } from '../src/schema/kube-versions.js';
 import { BUILTIN_NAME, type Catalogue } from '../src/schema/openapi.js';
 import { startControlPlane } from './cluster/control-plane.js';
 import { listedVersions } from './cluster/programs.js';
@@ -74,7 +73,7 @@ else {
   }
 }
 
-const newer = await findNewer(readBundle(LATEST_KUBE_VERSION));
+const newer = await findNewer();
 writeFileSync(join(FOLDER, 'builtin/newer.json'), `${JSON.stringify(newer).replace(/(\],|:\{)/g, '$1\n')}\n`);
 console.log(
   `${newer.version} adds to ${Object.keys(newer.fields).length} types and ${Object.keys(newer.apis).length} kinds`,

@@ -1,12 +1,14 @@
-// Finds what the models of the newest @kubernetes/client-node have and a bundled version lacks.
+// Finds what the models of the newest @kubernetes/client-node have and the bundle of their version lacks.
+// For a version that `src/schema/later-versions.ts` describes, any field that it finds is missing there.
 // The package is read as text, and none of it is run.
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { extract } from 'tar';
 import { groupKindOf } from '../src/manifest/manifest.js';
-import type { Bundle } from '../src/schema/bundled.js';
+import { readBundle } from '../src/schema/bundled.js';
 import type { CompactSchema } from '../src/schema/compact.js';
+import { DEFAULT_KUBE_VERSION, minorOf } from '../src/schema/kube-versions.js';
 import type { Newer } from '../src/schema/newer.js';
 import { run, succeed } from './cluster/processes.js';
 
@@ -18,22 +20,20 @@ interface Attribute {
 const CREATE =
   /'\/(?:api|apis\/([^/']+))\/(v\w+)\/(?:namespaces\/\{namespace\}\/)?\w+'[^]{0,300}?HttpMethod\.POST[^]*?serialize\(body, "(\w*?V\d+(?:(?:alpha|beta)\d+)?(\w+))"/g;
 
-const minorOf = (version: string): number => Number(version.split('.')[1]);
-
-export async function findNewer(bundle: Bundle): Promise<Newer> {
+export async function findNewer(): Promise<Newer> {
   const folder = mkdtempSync(join(tmpdir(), 'fieldgate-'));
   try {
     const packed = await succeed(
       run('npm', ['pack', '--silent', '@kubernetes/client-node@latest'], { cwd: folder }),
     );
     await extract({ file: join(folder, packed.trim()), cwd: folder });
-    return compare(bundle, join(folder, 'package/dist/gen'));
+    return compare(join(folder, 'package/dist/gen'));
   } finally {
     rmSync(folder, { recursive: true });
   }
 }
 
-function compare({ server, kinds, components }: Bundle, generated: string): Newer {
+function compare(generated: string): Newer {
   const read = (...path: string[]): string => readFileSync(join(generated, ...path), 'utf8');
   const attributesOf = (model: string): Attribute[] =>
     JSON.parse(
@@ -44,7 +44,8 @@ function compare({ server, kinds, components }: Bundle, generated: string): Newe
 
   const newer: Newer = { version: versionOf('V1PodSpec'), apis: {}, fields: {} };
   if (newer.version === '0.0') throw new Error("client-node's models no longer name their version");
-  if (minorOf(newer.version) <= minorOf(server.version)) return newer;
+  if (minorOf(newer.version) <= minorOf(DEFAULT_KUBE_VERSION)) return newer;
+  const { kinds, components } = readBundle(newer.version);
 
   const seen = new Set<string>();
   const descend = (schema: CompactSchema | true | undefined, type: string): void => {

@@ -1,6 +1,6 @@
 import { InvalidArgumentError, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { KUBE_VERSIONS, LATEST_KUBE_VERSION } from '../schema/kube-versions.js';
+import { DEFAULT_KUBE_VERSION, KUBE_VERSIONS } from '../schema/kube-versions.js';
 
 export const VERSION = manifest.version;
 
@@ -55,9 +55,12 @@ function kubeVersion(value: string): string {
 }
 
 export const kubeVersionOption = (): Option =>
-  new Option('--kube-version <version>', 'version of the bundled schemas')
+  new Option(
+    '--kube-version <version>',
+    `version of the bundled schemas, ${KUBE_VERSIONS[0] ?? ''} to ${KUBE_VERSIONS.at(-1) ?? ''}`,
+  )
     .argParser(kubeVersion)
-    .default(LATEST_KUBE_VERSION);
+    .default(DEFAULT_KUBE_VERSION);
 export const kubeconfigOption = (): Option =>
   new Option('--kubeconfig <file>', 'kubeconfig, if not the default one');
 export const contextOption = (): Option =>

@@ -1,5 +1,6 @@
 // What the rules that validate a custom resource share: one budget for each set of manifests.
 import { Budget } from '../cel/budget.js';
+import { minorOf } from '../schema/kube-versions.js';
 import type { Validation } from '../validation/custom/validation.js';
 import { installerOf, usesServerSideApply, type Origin } from './origin.js';
 import type { Inspection } from './rule.js';
@@ -12,7 +13,7 @@ const STEPS_PER_OBJECT_IN_FILES = 100_000;
 const budgets = new WeakMap<Origin, Budget>();
 const validations = new WeakMap<Inspection, Validation>();
 
-export function validationOf(inspection: Inspection): Validation {
+export function validationOf(inspection: Inspection & { kubeVersion?: string }): Validation {
   let validation = validations.get(inspection);
   if (validation !== undefined) return validation;
   const { origin, schema, kind, manifest } = inspection;
@@ -22,6 +23,7 @@ export function validationOf(inspection: Inspection): Validation {
   validation = {
     root: schema,
     budget,
+    minor: minorOf(inspection.kubeVersion),
     serverSideApply: usesServerSideApply(origin),
     replacesLists:
       origin.type === 'release' && !usesServerSideApply(origin) && installerOf(origin)?.engine !== 'nelm',

@@ -2,6 +2,9 @@
 import { isObject, valueAt, type Json } from '../manifest/json.js';
 import { MAX_DEPTH } from '../manifest/limits.js';
 import { fieldsGatedOff, isGatedOff } from '../schema/gates.js';
+import { newerWithGate } from '../schema/newer.js';
+import type { Cure } from '../validation/refusal.js';
+import { advice } from '../validation/syntax/syntax.js';
 import type { Rule } from './rule.js';
 
 export const gatedField: Rule = {
@@ -20,12 +23,17 @@ export const gatedField: Rule = {
         fault: { type: 'gated', gate },
         fate: 'dropped',
         // No error: the gate may have been turned on since it was last read.
-        hint: () =>
-          essential ? { type: 'advice', text: 'the server may then refuse what is left' } : undefined,
+        hint: () => adviceOn(newerWithGate(kind, gate), essential),
       });
     }
   },
 };
+
+function adviceOn(onByDefaultIn: string | undefined, isEssential = false): Cure | undefined {
+  if (onByDefaultIn !== undefined)
+    return advice(`it is on by default from Kubernetes ${onByDefaultIn}, which --kube-version can name`);
+  return isEssential ? advice('the server may then refuse what is left') : undefined;
+}
 
 // `false` and 0 count: gated fields are pointers in Go, and `hostUsers: false` is the very point of that field.
 function changesNothing(value: Json | undefined, harmless: Json | undefined, depth = 0): boolean {

@@ -41,6 +41,8 @@ export interface Constraints extends Partial<Record<Bound, number>> {
   pattern?: string;
   /** As the CRD spells it. */
   format?: string;
+  /** An integer with `format: int32`. */
+  isInt32?: boolean;
   exclusiveMinimum?: boolean;
   exclusiveMaximum?: boolean;
   allOf?: Branch[];
@@ -80,6 +82,7 @@ export function constraintsOf(raw: JsonObject, types: number, depth = 0): Constr
   if (typeof raw.pattern === 'string') (constraints ??= {}).pattern = raw.pattern;
   if (typeof raw.format === 'string' && (types === 0 || types & TYPES.string))
     (constraints ??= {}).format = raw.format;
+  if (raw.format === 'int32' && types === TYPES.integer) (constraints ??= {}).isInt32 = true;
   // The server does not prune such keys; it refuses them.
   if (raw.additionalProperties === false && raw.properties === undefined)
     (constraints ??= {}).maxProperties = 0;

@@ -27,7 +27,10 @@ const RESOURCE = 'io.k8s.api.resource.v1';
 const MATCH_CONDITIONS = [{ field: 'matchConditions', gate: 'AdmissionWebhookMatchConditions' }];
 const USER = [{ field: 'user', gate: 'AtomicWriteVolumeUserFields' }];
 const DEFAULT_USER = [{ field: 'defaultUser', gate: 'AtomicWriteVolumeUserFields' }];
-const DEVICE_REQUEST = [{ field: 'capacity', gate: 'DRAConsumableCapacity' }];
+const DEVICE_REQUEST = [
+  { field: 'capacity', gate: 'DRAConsumableCapacity' },
+  { field: 'derivedAttributes', gate: 'DRADerivedAttributes' },
+];
 
 /** By OpenAPI component. Status, and kinds that only controllers write, are left out. */
 export const GATED_FIELDS: Readonly<Record<string, readonly GatedField[]>> = {
@@ -185,3 +188,20 @@ export const GATED_FIELDS: Readonly<Record<string, readonly GatedField[]>> = {
   ],
   [`${CRD}.ValidationRule`]: [{ field: 'optionalOldSelf', gate: 'CRDValidationRatcheting', harmless: false }],
 };
+
+/** Values that an enum lists and that the server refuses while their gate is off, by OpenAPI component. */
+export const GATED_VALUES: Readonly<Record<string, { field: string; values: string[]; gate: string }>> = {
+  [`${CORE}.Toleration`]: {
+    field: 'operator',
+    values: ['Gt', 'Lt'],
+    gate: 'TaintTolerationComparisonOperators',
+  },
+  'io.k8s.api.apps.v1.StatefulSetUpdateStrategy': {
+    field: 'type',
+    values: ['Recreate'],
+    gate: 'StatefulSetRecreateStrategy',
+  },
+};
+
+/** It refuses the IP addresses and ranges that programs read in different ways. It is on by default from 1.36. */
+export const STRICT_ADDRESSES = { gate: 'StrictIPCIDRValidation', since: 36 };

@@ -1,6 +1,6 @@
 import { isObject, valueAt, type Json } from '../manifest/json.js';
 import type { Path } from '../manifest/path.js';
-import { GATED_FIELDS, type GatedField } from './gated-fields.js';
+import { GATED_FIELDS, GATED_VALUES, STRICT_ADDRESSES, type GatedField } from './gated-fields.js';
 import type { Kind } from './kind.js';
 import { minorOf } from './kube-versions.js';
 import { childSchema, type Schema } from './schema.js';
@@ -12,7 +12,8 @@ const METRIC = 'kubernetes_feature_enabled{';
 
 /** Reads the API server's `/metrics` no further than its gates. Gives nothing for a page without them. */
 export async function readGates(lines: AsyncIterable<string> | Iterable<string>): Promise<Gates | undefined> {
-  const known = new Set(Object.values(GATED_FIELDS).flatMap((fields) => fields.map(({ gate }) => gate)));
+  const gated = [...Object.values(GATED_FIELDS).flat(), ...Object.values(GATED_VALUES), STRICT_ADDRESSES];
+  const known = new Set(gated.map(({ gate }) => gate));
   let gates: Gates | undefined;
   for await (const line of lines) {
     if (line.startsWith(METRIC)) {

@@ -17,11 +17,11 @@ export interface VersionDefinition {
 export interface Server {
   /** Such as `1.34`. */
   version: string;
-  /** Only the gates of `GATED_FIELDS`. */
+  /** Only the gates that `gated-fields.ts` names. */
   gates: Gates;
   /** Set where the server did not tell its gates. With a `guess`, a gate that is given as off may well be on. */
   assumed?: 'defaults' | 'guess';
-  /** Set for the newest bundled version, which may stand in for a newer cluster. */
+  /** Set for the default bundled version, which may stand in for a newer cluster. */
   newer?: Newer;
 }
 

@@ -9,7 +9,7 @@ import { findingsOf } from '../../src/pipeline/verdict.js';
 import { showFinding } from '../../src/report/phrases.js';
 import { defaultServer } from '../../src/schema/bundled.js';
 import { GATED_FIELDS } from '../../src/schema/gated-fields.js';
-import { LATEST_KUBE_VERSION } from '../../src/schema/kube-versions.js';
+import { DEFAULT_KUBE_VERSION } from '../../src/schema/kube-versions.js';
 import { startControlPlane } from '../../tools/cluster/control-plane.js';
 import { succeed } from '../../tools/cluster/processes.js';
 import { writeChart } from '../../tools/releases.js';
@@ -19,7 +19,7 @@ import { GATED_SAMPLES } from '../support/gated-samples.js';
 import { needsCluster } from '../support/needs.js';
 import { deployment } from '../support/samples.js';
 
-const version = process.env.FIELDGATE_KUBE_VERSION ?? LATEST_KUBE_VERSION;
+const version = process.env.FIELDGATE_KUBE_VERSION ?? DEFAULT_KUBE_VERSION;
 const needs = await needsCluster();
 
 const leavesOf = (value, path = []) =>

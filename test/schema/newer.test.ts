@@ -15,6 +15,12 @@ t.test('a field of a newer Kubernetes is a warning, unless an older version is a
   t.strictSame(await check([manifest], older), [elsewhere, `error ${field}`]);
 });
 
+t.test('the warning names the first version that has the field', async (t) => {
+  t.strictSame(await check([deployment({}, { volumes: [{ name: 'a', emptyDir: { mode: 448 } }] })]), [
+    `warning spec.template.spec.volumes[0].emptyDir.mode: undeclared field ${SINCE.replace('1.36', '1.37')}`,
+  ]);
+});
+
 t.test('so is a kind or an API version, which is not called clean', async (t) => {
   const named = (apiVersion, kind) => ({ apiVersion, kind, metadata: { name: 'one' } });
   const policy = named('admissionregistration.k8s.io/v1', 'MutatingAdmissionPolicy');

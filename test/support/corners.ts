@@ -230,3 +230,35 @@ export const CREATE_CORNERS = [
   ['two families and no policy', service({ ipFamilies }), 'spec.ipFamilies'],
   ['the same with no address or selector', service({ ipFamilies, clusterIP: 'None' })],
 ];
+
+const endpoints = (addressType, address) => ({
+  apiVersion: 'discovery.k8s.io/v1',
+  kind: 'EndpointSlice',
+  metadata: { name: 'a' },
+  addressType,
+  endpoints: [{ addresses: [address] }],
+});
+const balanced = (range) => service({ type: 'LoadBalancer', loadBalancerSourceRanges: [range] });
+
+/** For a server with the gate StrictIPCIDRValidation on. With it off, all of these are accepted. */
+export const STRICT_CORNERS = [
+  [
+    'bits past the prefix',
+    excepting('192.168.1.5/24', '192.168.1.0/25'),
+    EXCEPT.replace('except[0]', 'cidr'),
+  ],
+  ['a leading zero in a prefix', excepting('10.0.0.0/8', '10.0.0.0/016'), EXCEPT],
+  ['a range in capitals', excepting('2001:DB8::/32', '2001:0db8:1::/48')],
+  ['a leading zero in a range', balanced('010.0.0.0/8'), 'spec.loadBalancerSourceRanges[0]'],
+  ['a range with spaces', balanced(' 10.0.0.0/8 ')],
+  ['a mapped address', service({ externalIPs: ['::ffff:192.0.2.1'] }), 'spec.externalIPs[0]'],
+  ['no cluster address', service({ clusterIP: 'None' })],
+  [
+    'a name server',
+    deployment({}, { dnsConfig: { nameservers: ['192.0.2.01'] } }),
+    `${POD}.dnsConfig.nameservers[0]`,
+  ],
+  ['an alias', deployment({}, { hostAliases: [{ ip: '192.0.02.1' }] }), `${POD}.hostAliases[0].ip`],
+  ['an endpoint', endpoints('IPv4', '192.0.2.01'), 'endpoints[0].addresses[0]'],
+  ['an endpoint with a name', endpoints('FQDN', 'a.example.com')],
+];

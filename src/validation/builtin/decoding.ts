@@ -1,9 +1,7 @@
 // What Go refuses while it reads a value of the right JSON type.
 import type { Schema } from '../../schema/schema.js';
 import { quantity } from '../syntax/quantity.js';
-import { between, matching, MAX_INT32, text, type Syntax } from '../syntax/syntax.js';
-
-const int32 = between(-MAX_INT32 - 1, MAX_INT32);
+import { between, int32, matching, text, type Syntax } from '../syntax/syntax.js';
 
 const base64 = text('be base64', (value) => {
   const joined = value.replace(/[\r\n]/g, '');

@@ -3,9 +3,10 @@ import { isObject, type Json, type JsonObject } from '../../manifest/json.js';
 import { groupKindOf } from '../../manifest/manifest.js';
 import type { Path } from '../../manifest/path.js';
 import { childSchema, OBJECT_META, schemaAt, type Schema } from '../../schema/schema.js';
-import type { Fate, Refuse } from '../refusal.js';
+import type { Fate, Refusal, Refuse } from '../refusal.js';
 import { dnsLabel, pathSegment } from '../syntax/names.js';
 import { oneOf, type Syntax } from '../syntax/syntax.js';
+import { refusalOfAmbiguousAddress, refusalOfGatedValue, unlessNewer } from './by-version.js';
 import { COMPONENTS } from './components.js';
 import { decodingOf } from './decoding.js';
 import { isSet, mapOf, textOf } from './go-values.js';
@@ -49,10 +50,14 @@ function checkScalar(refuse: Refuse, subject: Subject, path: Path, value: Json, 
     });
   }
   const options = schema.constraints?.enum;
-  if (options === undefined || options.includes(value) || (value === '' && typeof path.at(-1) === 'string'))
-    return;
-  if (!hasOwnSyntax(subject.schema, path))
+  if (options === undefined || (value === '' && typeof path.at(-1) === 'string')) return;
+  if (options.includes(value)) refuseIfValidated(refuse, subject, refusalOfGatedValue(subject, path, value));
+  else if (!hasOwnSyntax(subject.schema, path))
     invalid(refuse, subject, [...path], value, oneOf(...options.map(textOf)));
+}
+
+function refuseIfValidated(refuse: Refuse, subject: Subject, refusal: Refusal | undefined): void {
+  if (refusal !== undefined && isValidatedAt(subject, refusal.path)) refuse(refusal);
 }
 
 // A table narrows some enums, and gives others that older schemas lack.
@@ -72,15 +77,23 @@ function checkField(
   value: Json,
   field: Field,
 ): void {
-  const { accepts, each, keys } = field;
+  const { accepts, each, keys, strict } = field;
   const isUnset = value === '' ? !field.pointer : value === 0 && !field.pointer && !field.required;
   if (accepts !== undefined && !isUnset && !accepts(value)) {
     invalid(refuse, subject, [...path, key], value, field as Syntax);
+  } else if (strict?.accepts(value) === false) {
+    refuseIfValidated(refuse, subject, refusalOfAmbiguousAddress(subject, [...path, key], value, strict));
   }
   if (Array.isArray(value)) {
     for (let index = 0; each !== undefined && index < value.length; index++) {
       const item = value[index] ?? '';
       if (!each.accepts(item)) invalid(refuse, subject, [...path, key, index], item, each);
+      else if (each.strict?.accepts(item) === false)
+        refuseIfValidated(
+          refuse,
+          subject,
+          refusalOfAmbiguousAddress(subject, [...path, key, index], item, each.strict),
+        );
     }
   } else if (isObject(value) && (keys ?? each) !== undefined) {
     for (const name in value) {
@@ -119,14 +132,15 @@ function invalid(refuse: Refuse, subject: Subject, path: Path, value: Json, synt
   const { demand, cure, options, narrows } = syntax;
   const schema = schemaAt(subject.schema, path);
   const isListed = typeof schema === 'object' ? schema.constraints?.enum?.includes(value) : undefined;
-  if ((isListed && options && !narrows) || !isValidatedAt(subject, path)) return;
-  refuse({
+  if (isListed && options && !narrows) return;
+  const refusal: Refusal = {
     path,
     fault: { type: 'invalid', demand },
     fate: 'refused',
     byTable: isListed !== false,
     hint: () => cure?.(value),
-  });
+  };
+  refuseIfValidated(refuse, subject, unlessNewer(refusal, subject, value));
 }
 
 export function findMissingFields(

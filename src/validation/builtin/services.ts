@@ -20,12 +20,15 @@ const TYPES = ['ClusterIP', 'NodePort', 'LoadBalancer', 'ExternalName'];
 const ONLY_FOR_LOAD_BALANCERS = ['allocateLoadBalancerNodePorts', 'loadBalancerClass'];
 const SOURCE_RANGES = 'service.beta.kubernetes.io/load-balancer-source-ranges';
 
-const clusterIp = text(
-  'be an IP address or "None"',
-  (value) => value === 'None' || ipAddress.accepts(value),
-  oneOf('None').cure,
-);
-const paddedCidr = text(cidr.demand, (value) => cidr.accepts(value.trim()), cidr.cure);
+const clusterIp = {
+  ...ipAddress,
+  ...text(
+    'be an IP address or "None"',
+    (value) => value === 'None' || ipAddress.accepts(value),
+    oneOf('None').cure,
+  ),
+};
+const paddedCidr = { ...cidr, ...text(cidr.demand, (value) => cidr.accepts(value.trim()), cidr.cure) };
 const sessionTimeout = between(1, 86400);
 
 const isHost = (name: string): boolean => isDnsSubdomain(name.replace(/\.$/, ''));
@@ -190,7 +193,8 @@ export const endpointSlices: Area = {
   fields: {
     EndpointSlice: { addressType: required(), endpoints: maxItems(1000) },
     Endpoint: {
-      addresses: required(maxItems(100)),
+      // What each must be depends on addressType, so the rule above judges that.
+      addresses: required(each({ ...ipAddress, accepts: () => true }, maxItems(100))),
       hostname: pointer(dnsLabel),
       nodeName: pointer(dnsSubdomain),
     },

@@ -121,8 +121,8 @@ function statefulSet(spec: JsonObject, broken: Broken, subject: Subject): void {
     );
   });
   const { type, rollingUpdate } = mapOf(spec.updateStrategy);
-  if (type === 'OnDelete' && isSet(rollingUpdate)) {
-    broken('type OnDelete takes no rollingUpdate', 'updateStrategy', 'rollingUpdate');
+  if ((type === 'OnDelete' || type === 'Recreate') && isSet(rollingUpdate)) {
+    broken(`type ${type} takes no rollingUpdate`, 'updateStrategy', 'rollingUpdate');
   }
   if (isZero(mapOf(rollingUpdate).maxUnavailable)) {
     broken('maxUnavailable may not be zero', 'updateStrategy', 'rollingUpdate', 'maxUnavailable');

@@ -61,8 +61,9 @@ function flawIn(value: Json, branch: Branch, validation: Validation): Fit {
   if (value === null) return undefined;
   let unknown = branch.isPartial ? UNKNOWN : demand;
   if (format !== undefined && typeof value !== 'string' && !Array.isArray(value)) {
-    // Whether the server heeds any other format on a number depends on its version.
-    if (formatNamed(format) && !format.startsWith('k8s')) return { path: [], demand: 'be a string' };
+    // Whether the server heeds any other format here depends on its version.
+    const syntax = formatNamed(format);
+    if (syntax !== undefined && syntax.since === undefined) return { path: [], demand: 'be a string' };
     unknown = UNKNOWN;
   }
 

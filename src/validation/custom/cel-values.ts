@@ -59,7 +59,8 @@ function zeroOf({ types, constraints }: Schema): Value | undefined {
 
 function formatted(text: string, { constraints }: Schema): Value | undefined {
   const format = constraints?.format;
-  if (format !== undefined && formatNamed(format)?.accepts(text) === false) return undefined;
+  const syntax = format === undefined ? undefined : formatNamed(format);
+  if (syntax?.since === undefined && syntax?.accepts(text) === false) return undefined;
   const time = (nanos: bigint | undefined, make: (nanos: bigint) => Value): Value =>
     nanos === undefined ? unreadable() : make(nanos);
   switch (format) {

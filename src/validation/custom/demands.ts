@@ -5,10 +5,13 @@ import { matches } from '../../cel/pattern.js';
 import { hasLostDigits, isObject, valueAt, type Json } from '../../manifest/json.js';
 import { shorten } from '../../manifest/path.js';
 import type { Constraints } from '../../schema/constraints.js';
+import { int32 } from '../syntax/syntax.js';
 import { formatNamed } from './formats.js';
 import { compiledFor, type Validation } from './validation.js';
 
 export const MAX_SHOWN_LENGTH = 120;
+/** The first minor version that holds an integer to `format: int32`. */
+const INT32_SINCE = 36;
 
 /** The third answer of a check: the server may accept the value, and may refuse it. */
 export const UNKNOWN = Symbol('unknown');
@@ -36,7 +39,7 @@ function unmetByType(value: Json, constraints: Constraints, validation: Validati
     validation.budget.charge(count * 4);
     return countDemand(count, minProperties, maxProperties, 'field');
   }
-  if (typeof value === 'number') return numberDemand(value, constraints);
+  if (typeof value === 'number') return numberDemand(value, constraints, validation);
   return typeof value === 'string' ? stringDemand(value, constraints, validation) : undefined;
 }
 
@@ -72,7 +75,13 @@ function isSame(option: Json | undefined, value: Json | undefined, validation: V
   return keys.every((key) => isSame(valueAt(option, key), valueAt(value, key), validation));
 }
 
-function numberDemand(value: number, constraints: Constraints): Unmet {
+/** For a demand that older servers do not make. */
+function unmetSince(since: number | undefined, demand: string, { minor }: Validation): Unmet {
+  if (since === undefined || minor >= since) return demand;
+  return Number.isNaN(minor) ? UNKNOWN : undefined;
+}
+
+function numberDemand(value: number, constraints: Constraints, validation: Validation): Unmet {
   const { minimum, maximum, exclusiveMinimum, exclusiveMaximum, multipleOf } = constraints;
   const reachesLeast = minimum === undefined || liesBeyond(value, minimum, exclusiveMinimum);
   if (reachesLeast === false) return `be ${exclusiveMinimum ? 'more than' : 'at least'} ${minimum}`;
@@ -80,7 +89,9 @@ function numberDemand(value: number, constraints: Constraints): Unmet {
   if (keepsMost === false) return `be ${exclusiveMaximum ? 'less than' : 'at most'} ${maximum}`;
   const divides = multipleOf === undefined || isMultiple(value, multipleOf);
   if (divides === false) return `be a multiple of ${multipleOf}`;
-  return reachesLeast && keepsMost && divides ? undefined : UNKNOWN;
+  if (!reachesLeast || !keepsMost || !divides) return UNKNOWN;
+  const overflows = constraints.isInt32 && !int32.accepts(value);
+  return overflows ? unmetSince(INT32_SINCE, int32.demand, validation) : undefined;
 }
 
 /** Undefined where that is not known. */
@@ -122,6 +133,6 @@ function stringDemand(value: string, constraints: Constraints, validation: Valid
   const syntax = format === undefined ? undefined : formatNamed(format);
   if (syntax === undefined) return undefined;
   budget.spend(50 + value.length);
-  if (!syntax.accepts(value)) return syntax.demand;
+  if (!syntax.accepts(value)) return unmetSince(syntax.since, syntax.demand, validation);
   return syntax.unknown?.test(value) ? UNKNOWN : undefined;
 }

@@ -1,6 +1,7 @@
 // The string formats of CRDs, as the API server checks them, which is often not as their RFCs say.
 import { HOUR, MINUTE, parseDate, parseDuration, SECOND } from '../../cel/time.js';
 import { parseAddress } from '../syntax/ip.js';
+import { dnsLabel, dnsSubdomain, isDnsLabel, isDnsSubdomain } from '../syntax/names.js';
 import { ipFamily, parseCidr } from '../syntax/network.js';
 import { isRequestUri } from './url.js';
 
@@ -10,6 +11,8 @@ export interface Format {
   accepts: (text: string) => boolean;
   /** Matches the texts that are accepted here only because it is not known what the server does with them. */
   unknown?: RegExp;
+  /** The first minor version that checks it, if not all do. */
+  since?: number;
 }
 
 const MAX_NAME_LENGTH = 30;
@@ -58,9 +61,8 @@ const FORMATS: Record<string, Format> = {
   isbn: { demand: 'be an ISBN', accepts: (text) => isIsbn10(text) || isIsbn13(text) },
   isbn10: { demand: 'be an ISBN-10', accepts: isIsbn10 },
   isbn13: { demand: 'be an ISBN-13', accepts: isIsbn13 },
-  // These two are checked since Kubernetes 1.34.
-  k8slongname: { demand: 'be a name', accepts: () => true, unknown: /^/ },
-  k8sshortname: { demand: 'be a name', accepts: () => true, unknown: /^/ },
+  k8slongname: { demand: dnsSubdomain.demand, accepts: isDnsSubdomain, since: 35 },
+  k8sshortname: { demand: dnsLabel.demand, accepts: isDnsLabel, since: 35 },
   // Only a recent Go takes one without separators.
   mac: { demand: 'be a MAC address', accepts: isMac, unknown: /^\w+$/ },
   rgbcolor: like(

@@ -14,6 +14,8 @@ const STEPS_TO_BEGIN = 4;
 export interface Validation {
   root: Schema;
   budget: Budget;
+  /** The cluster's minor version, or NaN. */
+  minor: number;
   serverSideApply: boolean;
   /** The client sends a JSON merge patch, in which even a keyed list replaces the stored one. */
   replacesLists: boolean;

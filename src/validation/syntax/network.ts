@@ -1,4 +1,4 @@
-import { parseAddress, parseNetwork, withoutLeadingZeros, type IpRange } from './ip.js';
+import { isMapped, masked, parseAddress, parseNetwork, withoutLeadingZeros, type IpRange } from './ip.js';
 import { isDnsLabel, nameSyntax } from './names.js';
 import { advice, between, text, type Syntax } from './syntax.js';
 
@@ -11,18 +11,46 @@ export function ipFamily(value: string): number {
 
 export const parseCidr = (value: string): IpRange | undefined => parseNetwork(withoutLeadingZeros(value));
 
-export const ipAddress = text('be an IP address', (value) => ipFamily(value) !== 0);
-
-export const routableIp = text(
-  'be an IP address, and not an unspecified, loopback or link-local one',
-  (value) => ipFamily(value) !== 0 && !/^(0\.0\.0\.0$|127\.|169\.254\.|224\.0\.0\.|::1?$|fe80:)/i.test(value),
+/** Accepts what is no address at all, which the lenient syntax reports. */
+export const strictAddress = text(
+  'have no leading zeros, and not be an IPv4 address in the form of an IPv6 one',
+  (value) => {
+    const address = parseAddress(value);
+    return address === undefined ? ipFamily(value) === 0 : !isMapped(address);
+  },
 );
 
-export const cidr = text(
-  'be an IP range such as "10.0.0.0/8"',
-  (value) => parseCidr(value) !== undefined,
-  (value) => (ipFamily(value) === 4 ? advice('add "/32" for one address') : undefined),
+const strictCidr = text(
+  'have no bits set past its prefix and no leading zeros, and not be an IPv4 range in the form of an IPv6 one',
+  (value) => {
+    const range = parseNetwork(value.trim());
+    if (range === undefined) return parseCidr(value.trim()) === undefined;
+    return !isMapped(range) && masked(range).bits === range.bits;
+  },
 );
+
+export const ipAddress: Syntax = {
+  ...text('be an IP address', (value) => ipFamily(value) !== 0),
+  strict: strictAddress,
+};
+
+export const routableIp: Syntax = {
+  ...text(
+    'be an IP address, and not an unspecified, loopback or link-local one',
+    (value) =>
+      ipFamily(value) !== 0 && !/^(0\.0\.0\.0$|127\.|169\.254\.|224\.0\.0\.|::1?$|fe80:)/i.test(value),
+  ),
+  strict: strictAddress,
+};
+
+export const cidr: Syntax = {
+  ...text(
+    'be an IP range such as "10.0.0.0/8"',
+    (value) => parseCidr(value) !== undefined,
+    (value) => (ipFamily(value) === 4 ? advice('add "/32" for one address') : undefined),
+  ),
+  strict: strictCidr,
+};
 
 export const portNumber = between(1, 65535);
 

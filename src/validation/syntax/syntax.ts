@@ -13,6 +13,8 @@ export interface Syntax {
   cure?: (value: Json) => Cure | undefined;
   /** Set for an enum. */
   options?: readonly string[];
+  /** For an IP address or range: what a server with strict validation demands besides. */
+  strict?: Syntax;
 }
 
 export function text(
@@ -80,6 +82,7 @@ export function advice(text: string): Cure {
 
 export const MAX_INT32 = 2 ** 31 - 1;
 
+export const int32 = between(-MAX_INT32 - 1, MAX_INT32);
 export const nonNegative = atLeast(0);
 export const positive = atLeast(1);
 export const notBlank = matching('not be blank', /\S/);
