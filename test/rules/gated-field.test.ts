@@ -55,7 +55,9 @@ t.test('a path is gated off at and below a dropped field, and nowhere else', (t)
 t.test('gates that are only a guess draw no finding', async (t) => {
   const { lookup } = bundledSchemas('1.34');
   const schemas = { lookup: (type) => ({ ...lookup(type), server: defaultServer('1.99') }) };
-  const manifest = deployment({}, { hostnameOverride: 'web' });
-  t.strictSame(await check([manifest]), [drops('hostnameOverride', 'HostnameOverride')]);
+  const manifest = deployment({ lifecycle: { stopSignal: 'SIGTERM' } });
+  t.strictSame(await check([manifest]), [
+    drops('containers[0].lifecycle.stopSignal', 'ContainerStopSignals'),
+  ]);
   t.strictSame(await check([manifest], { schemas }), []);
 });

@@ -5,6 +5,7 @@ import { LATER_VERSIONS } from '../../src/schema/later-versions.js';
 import { check } from '../support/check.js';
 import { deployment } from '../support/samples.js';
 
+const TOLERATED = '(only a warning, since the server may accept it)';
 const POD = 'spec.template.spec';
 const on = (version, ...objects) => check(objects, { schemas: bundledSchemas(version) });
 const dropped = (path, gate) =>
@@ -67,8 +68,10 @@ t.test(
     const gate = 'feature gate TaintTolerationComparisonOperators';
     t.strictSame(await on('1.33', manifest), [`error ${invalid} one of "Equal", "Exists"`]);
     t.strictSame(await on('1.34', manifest), [
-      `warning ${invalid} one of "Equal", "Exists"; Kubernetes 1.35 takes this value with the ${gate}`,
+      `warning ${invalid} one of "Equal", "Exists"; Kubernetes 1.35 takes this value with the ${gate} ${TOLERATED}`,
     ]);
-    t.strictSame(await on('1.35', manifest), [`warning ${invalid} another value while the ${gate} is off`]);
+    t.strictSame(await on('1.35', manifest), [
+      `warning ${invalid} another value while the ${gate} is off ${TOLERATED}`,
+    ]);
   },
 );

@@ -5,7 +5,15 @@ import { between, nonNegative, oneOf, positive } from '../syntax/syntax.js';
 import { needsOnly } from './choices.js';
 import { isSet, listOf, mapOf, numberOf, textOf } from './go-values.js';
 import { containerResource } from './resources.js';
-import { isSince, pointer, required, type Area, type Broken, type Rule, type Subject } from './table.js';
+import {
+  isSince,
+  pointer,
+  required,
+  type Area,
+  type Broken,
+  type CrossCheck,
+  type Candidate,
+} from './table.js';
 
 const SOURCES = {
   Resource: 'resource',
@@ -21,11 +29,11 @@ const bounds = { scaleTargetRef: required(), minReplicas: nonNegative, maxReplic
 function autoscaler(
   { minReplicas, maxReplicas, scaleTargetRef }: JsonObject,
   broken: Broken,
-  subject: Subject,
+  candidate: Candidate,
 ): void {
   const { kind, apiVersion } = mapOf(scaleTargetRef);
   if (
-    isSince(subject, 34) &&
+    isSince(candidate, 34) &&
     isSet(kind) &&
     kind !== 'ReplicationController' &&
     !/^[^/]+\/[^/]*$/.test(textOf(apiVersion))
@@ -44,7 +52,7 @@ function scaleToZero({ minReplicas, metrics }: JsonObject, broken: Broken): void
   broken('scaling to zero needs an Object or External metric', 'minReplicas');
 }
 
-function target(fields: readonly string[], isExclusive: boolean): Rule {
+function target(fields: readonly string[], isExclusive: boolean): CrossCheck {
   return (source, broken) => {
     if (!isSet(source.target)) return;
     const count = fields.filter((field) => isSet(mapOf(source.target)[field])).length;
@@ -101,8 +109,8 @@ export const autoscaling: Area = {
     },
   },
   rules: {
-    HorizontalPodAutoscalerSpec: (spec, broken, subject) => {
-      autoscaler(spec, broken, subject);
+    HorizontalPodAutoscalerSpec: (spec, broken, candidate) => {
+      autoscaler(spec, broken, candidate);
       scaleToZero(spec, broken);
     },
     MetricSpec: (metric, broken) => needsOnly(metric, broken, 'type', SOURCES),

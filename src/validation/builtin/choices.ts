@@ -3,13 +3,13 @@ import { isObject, type Json, type JsonObject } from '../../manifest/json.js';
 import { schemaAt, type Schema } from '../../schema/schema.js';
 import type { Syntax } from '../syntax/syntax.js';
 import { isSet, listOf } from './go-values.js';
-import type { Broken, Rule } from './table.js';
+import type { Broken, CrossCheck } from './table.js';
 
 const inWords = (fields: readonly string[]): string =>
   `${fields.slice(0, -1).join(', ')} and ${fields.at(-1) ?? ''}`;
 
 /** A surplus is reported at the last of the fields that is set, so list gated fields last. */
-export function atMostOne(owner: string, fields: readonly string[]): Rule {
+export function atMostOne(owner: string, fields: readonly string[]): CrossCheck {
   return (object, broken) => {
     let first: string | undefined;
     let last: string | undefined;
@@ -24,7 +24,7 @@ export function atMostOne(owner: string, fields: readonly string[]): Rule {
 }
 
 /** Another field that holds a map may be a choice that a later Kubernetes adds. */
-export function exactlyOne(owner: string, fields: readonly string[]): Rule {
+export function exactlyOne(owner: string, fields: readonly string[]): CrossCheck {
   const surplus = atMostOne(owner, fields);
   return (object, broken, subject, path) => {
     if (fields.some((field) => isSet(object[field]))) surplus(object, broken, subject, path);

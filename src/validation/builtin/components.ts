@@ -17,14 +17,14 @@ import { scheduling } from './scheduling.js';
 import { security } from './security.js';
 import { endpointSlices, services } from './services.js';
 import { persistentVolumes, storageClasses } from './storage.js';
-import type { Area, Field, Rule } from './table.js';
+import type { Area, Field, CrossCheck } from './table.js';
 import { volumes } from './volumes.js';
 import { disruptionBudgets, replicationControllers, workloads } from './workloads.js';
 
 export interface Component {
   fields: Map<string, Field>;
   required: string[];
-  rules: Rule[];
+  rules: CrossCheck[];
 }
 
 function byComponent(areas: readonly Area[]): ReadonlyMap<string | undefined, Component> {

@@ -5,7 +5,7 @@ import { timeZone } from '../syntax/time-zone.js';
 import { domainPrefixedPath, qualifiedName } from '../syntax/names.js';
 import { matching, maxItems, nonNegative, oneOf } from '../syntax/syntax.js';
 import { forEachMap, hasItems, isSet, listOf, mapOf, namesIn, numberOf, textOf } from './go-values.js';
-import { notEmpty, pointer, required, type Area, type Broken, type Subject } from './table.js';
+import { notEmpty, pointer, required, type Area, type Broken, type Candidate } from './table.js';
 import { selectorMatchesTemplate } from './workloads.js';
 
 const MAX_INDEXED_PARALLELISM = 100_000;
@@ -73,7 +73,7 @@ function selector(spec: JsonObject, broken: Broken, isTemplate: boolean): void {
   }
 }
 
-function jobSpec(spec: JsonObject, broken: Broken, _: Subject, path: Path): void {
+function jobSpec(spec: JsonObject, broken: Broken, _: Candidate, path: Path): void {
   podsEnd(spec, broken);
   indexes(spec, broken, path.length > 1);
   selector(spec, broken, path.length > 1);

@@ -11,7 +11,7 @@ import {
 } from '../syntax/names.js';
 import { matching, oneOf, type Syntax } from '../syntax/syntax.js';
 import { forEachMap, hasItems, listOf, mapOf, textOf } from './go-values.js';
-import { each, labels, required, type Area, type Broken, type Subject } from './table.js';
+import { each, labels, required, type Area, type Broken, type Candidate } from './table.js';
 
 const MAX_ANNOTATION_BYTES = 256 * 1024;
 const STANDARD_FINALIZERS: readonly Json[] = ['kubernetes', 'orphan', 'foregroundDeletion'];
@@ -63,7 +63,7 @@ const NAMES = new Map<string, Syntax>([
   ].map((kind) => [kind, dnsSubdomain] as const),
 ]);
 
-export function nameSyntaxOf({ kind }: Subject): Syntax {
+export function nameSyntaxOf({ kind }: Candidate): Syntax {
   return kind.source === 'crd' ? dnsSubdomain : (NAMES.get(groupKindOf(kind)) ?? pathSegment);
 }
 
@@ -91,7 +91,7 @@ export function finalizersHaveDomains(finalizers: Json | undefined, broken: Brok
   });
 }
 
-function objectMeta(metadata: JsonObject, broken: Broken, { kind }: Subject): void {
+function objectMeta(metadata: JsonObject, broken: Broken, { kind }: Candidate): void {
   const finalizers = listOf(metadata.finalizers);
   if (finalizers.includes('orphan') && finalizers.includes('foregroundDeletion')) {
     broken('the finalizers orphan and foregroundDeletion exclude each other', 'finalizers');

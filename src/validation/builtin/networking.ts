@@ -13,7 +13,7 @@ import { cidr, ipFamily, parseCidr, portName, portNumber, portNumberOrName } fro
 import { maxItems, oneOf } from '../syntax/syntax.js';
 import { exactlyOne } from './choices.js';
 import { hasItems, isSet, listOf, mapOf, numberOf, textOf } from './go-values.js';
-import { each, notEmpty, pointer, required, type Area, type Broken, type Subject } from './table.js';
+import { each, notEmpty, pointer, required, type Area, type Broken, type Candidate } from './table.js';
 
 const INGRESS_CLASS = 'kubernetes.io/ingress.class';
 const HOST = 'be a host name in lower case, which may start with "*."';
@@ -21,7 +21,7 @@ const HOST = 'be a host name in lower case, which may start with "*."';
 const isHost = (host: string): boolean => isDnsSubdomain(host.replace(/^\*\./, 'a.'));
 const ruleHost = nameSyntax(`${HOST}, and not an IP address`, (host) => isHost(host) && ipFamily(host) === 0);
 
-function ingress({ metadata, spec }: JsonObject, broken: Broken, { isCreate }: Subject): void {
+function ingress({ metadata, spec }: JsonObject, broken: Broken, { isCreate }: Candidate): void {
   const { rules, defaultBackend, ingressClassName } = mapOf(spec);
   if (!hasItems(rules) && !isSet(defaultBackend))
     broken('an Ingress needs rules or a defaultBackend', 'spec');
@@ -41,8 +41,8 @@ function ingressPath({ path: written, pathType }: JsonObject, broken: Broken): v
 
 const oneBackend = exactlyOne('a backend', ['service', 'resource']);
 
-function backend(object: JsonObject, broken: Broken, subject: Subject, path: Path): void {
-  oneBackend(object, broken, subject, path);
+function backend(object: JsonObject, broken: Broken, candidate: Candidate, path: Path): void {
+  oneBackend(object, broken, candidate, path);
   if (!isSet(object.resource)) return;
   const { apiGroup, kind, name } = mapOf(object.resource);
   if (!dnsSubdomain.accepts(apiGroup ?? null))

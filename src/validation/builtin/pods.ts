@@ -15,7 +15,7 @@ import {
   required,
   type Area,
   type Broken,
-  type Subject,
+  type Candidate,
 } from './table.js';
 
 const DEFAULT_GRACE_SECONDS = 30;
@@ -95,7 +95,7 @@ function containersFitPod(spec: JsonObject, broken: Broken): void {
   });
 }
 
-function podSpec(spec: JsonObject, broken: Broken, _: Subject, path: Path): void {
+function podSpec(spec: JsonObject, broken: Broken, _: Candidate, path: Path): void {
   initContainers(spec, broken);
   hostPorts(spec, broken);
   containersFitPod(spec, broken);

@@ -2,11 +2,11 @@ import type { JsonObject } from '../../manifest/json.js';
 import { dnsSubdomain, pathSegment } from '../syntax/names.js';
 import { oneOf } from '../syntax/syntax.js';
 import { hasItems, textOf } from './go-values.js';
-import { required, type Area, type Broken, type Subject } from './table.js';
+import { required, type Area, type Broken, type Candidate } from './table.js';
 
 const GROUP = 'rbac.authorization.k8s.io';
 
-function policyRule(rule: JsonObject, broken: Broken, { kind }: Subject): void {
+function policyRule(rule: JsonObject, broken: Broken, { kind }: Candidate): void {
   if (!hasItems(rule.nonResourceURLs)) {
     if (!hasItems(rule.apiGroups)) broken('a rule needs apiGroups, where "" is the core group', 'apiGroups');
     if (!hasItems(rule.resources)) broken('a rule needs resources', 'resources');
@@ -17,7 +17,7 @@ function policyRule(rule: JsonObject, broken: Broken, { kind }: Subject): void {
   }
 }
 
-function subject({ kind, apiGroup, name, namespace }: JsonObject, broken: Broken, binding: Subject): void {
+function subject({ kind, apiGroup, name, namespace }: JsonObject, broken: Broken, binding: Candidate): void {
   if ((kind === 'User' || kind === 'Group') && (textOf(apiGroup) || GROUP) !== GROUP) {
     broken(`the apiGroup of a User or Group is ${GROUP}`, 'apiGroup');
   }

@@ -11,7 +11,7 @@ import { COMPONENTS } from './components.js';
 import { decodingOf } from './decoding.js';
 import { isSet, mapOf, textOf } from './go-values.js';
 import { generatedName, nameSyntaxOf } from './metadata.js';
-import type { Broken, Field, Subject } from './table.js';
+import type { Broken, Field, Candidate } from './table.js';
 import { isValidatedAt } from './unvalidated.js';
 
 /** Reviews are answered and not stored, and the server makes up a LimitRange's name. */
@@ -19,29 +19,29 @@ const NEEDS_NO_NAME = /^(auth(entication|orization)\.k8s\.io\/|\/(LimitRange|Com
 
 export function findInvalidValues(
   refuse: Refuse,
-  subject: Subject,
+  candidate: Candidate,
   path: Path,
   value: Json,
   schema: Schema,
 ): void {
   if (typeof value !== 'object') {
-    if (subject.kind.source === 'builtin') checkScalar(refuse, subject, path, value, schema);
+    if (candidate.kind.source === 'builtin') checkScalar(refuse, candidate, path, value, schema);
     return;
   }
   const fields = COMPONENTS.get(schema.name)?.fields;
   if (fields === undefined || !isObject(value)) return;
-  if (schema.name === OBJECT_META) checkNames(refuse, subject, path, value);
+  if (schema.name === OBJECT_META) checkNames(refuse, candidate, path, value);
   for (const key in value) {
     const field = fields.get(key);
     const child = value[key];
-    if (field !== undefined && isSet(child)) checkField(refuse, subject, path, key, child, field);
+    if (field !== undefined && isSet(child)) checkField(refuse, candidate, path, key, child, field);
   }
 }
 
-function checkScalar(refuse: Refuse, subject: Subject, path: Path, value: Json, schema: Schema): void {
+function checkScalar(refuse: Refuse, candidate: Candidate, path: Path, value: Json, schema: Schema): void {
   const syntax = decodingOf(schema);
   if (syntax?.accepts(value) === false) {
-    const isSecretData = subject.kind.kind === 'Secret' && path[0] === 'data';
+    const isSecretData = candidate.kind.kind === 'Secret' && path[0] === 'data';
     refuse({
       path: [...path],
       fault: { type: 'invalid', demand: syntax.demand },
@@ -51,13 +51,14 @@ function checkScalar(refuse: Refuse, subject: Subject, path: Path, value: Json, 
   }
   const options = schema.constraints?.enum;
   if (options === undefined || (value === '' && typeof path.at(-1) === 'string')) return;
-  if (options.includes(value)) refuseIfValidated(refuse, subject, refusalOfGatedValue(subject, path, value));
-  else if (!hasOwnSyntax(subject.schema, path))
-    invalid(refuse, subject, [...path], value, oneOf(...options.map(textOf)));
+  if (options.includes(value))
+    refuseIfValidated(refuse, candidate, refusalOfGatedValue(candidate, path, value));
+  else if (!hasOwnSyntax(candidate.schema, path))
+    invalid(refuse, candidate, [...path], value, oneOf(...options.map(textOf)));
 }
 
-function refuseIfValidated(refuse: Refuse, subject: Subject, refusal: Refusal | undefined): void {
-  if (refusal !== undefined && isValidatedAt(subject, refusal.path)) refuse(refusal);
+function refuseIfValidated(refuse: Refuse, candidate: Candidate, refusal: Refusal | undefined): void {
+  if (refusal !== undefined && isValidatedAt(candidate, refusal.path)) refuse(refusal);
 }
 
 // A table narrows some enums, and gives others that older schemas lack.
@@ -71,7 +72,7 @@ function hasOwnSyntax(root: Schema, path: Path): boolean {
 
 function checkField(
   refuse: Refuse,
-  subject: Subject,
+  candidate: Candidate,
   path: Path,
   key: string,
   value: Json,
@@ -80,19 +81,19 @@ function checkField(
   const { accepts, each, keys, strict } = field;
   const isUnset = value === '' ? !field.pointer : value === 0 && !field.pointer && !field.required;
   if (accepts !== undefined && !isUnset && !accepts(value)) {
-    invalid(refuse, subject, [...path, key], value, field as Syntax);
+    invalid(refuse, candidate, [...path, key], value, field as Syntax);
   } else if (strict?.accepts(value) === false) {
-    refuseIfValidated(refuse, subject, refusalOfAmbiguousAddress(subject, [...path, key], value, strict));
+    refuseIfValidated(refuse, candidate, refusalOfAmbiguousAddress(candidate, [...path, key], value, strict));
   }
   if (Array.isArray(value)) {
     for (let index = 0; each !== undefined && index < value.length; index++) {
       const item = value[index] ?? '';
-      if (!each.accepts(item)) invalid(refuse, subject, [...path, key, index], item, each);
+      if (!each.accepts(item)) invalid(refuse, candidate, [...path, key, index], item, each);
       else if (each.strict?.accepts(item) === false)
         refuseIfValidated(
           refuse,
-          subject,
-          refusalOfAmbiguousAddress(subject, [...path, key, index], item, each.strict),
+          candidate,
+          refusalOfAmbiguousAddress(candidate, [...path, key, index], item, each.strict),
         );
     }
   } else if (isObject(value) && (keys ?? each) !== undefined) {
@@ -101,36 +102,43 @@ function checkField(
       // A patch takes a null for the removal of its key.
       if (!isSet(entry)) continue;
       if (keys?.accepts(name) === false) {
-        invalid(refuse, subject, [...path, key, name], name, {
+        invalid(refuse, candidate, [...path, key, name], name, {
           ...keys,
           demand: keys.demand.replace(/^be /, 'have a key that is '),
         });
-      } else if (each?.accepts(entry) === false) invalid(refuse, subject, [...path, key, name], entry, each);
+      } else if (each?.accepts(entry) === false)
+        invalid(refuse, candidate, [...path, key, name], entry, each);
     }
   }
 }
 
-function checkNames(refuse: Refuse, subject: Subject, path: Path, metadata: JsonObject): void {
+function checkNames(refuse: Refuse, candidate: Candidate, path: Path, metadata: JsonObject): void {
   const isRoot = path.length === 1;
-  if (!isRoot && subject.kind.source !== 'crd') return;
-  const syntax = isRoot ? nameSyntaxOf(subject) : pathSegment;
+  if (!isRoot && candidate.kind.source !== 'crd') return;
+  const syntax = isRoot ? nameSyntaxOf(candidate) : pathSegment;
   const [name, prefix, namespace] = [
     textOf(metadata.name),
     textOf(metadata.generateName),
     textOf(metadata.namespace),
   ];
-  if (name !== '' && !syntax.accepts(name)) invalid(refuse, subject, [...path, 'name'], name, syntax);
+  if (name !== '' && !syntax.accepts(name)) invalid(refuse, candidate, [...path, 'name'], name, syntax);
   if (name === '' && prefix !== '' && !syntax.accepts(generatedName(prefix))) {
-    invalid(refuse, subject, [...path, 'generateName'], generatedName(prefix), syntax);
+    invalid(refuse, candidate, [...path, 'generateName'], generatedName(prefix), syntax);
   }
-  if (namespace !== '' && (!isRoot || subject.kind.namespaced) && !dnsLabel.accepts(namespace)) {
-    invalid(refuse, subject, [...path, 'namespace'], namespace, dnsLabel);
+  if (namespace !== '' && (!isRoot || candidate.kind.namespaced) && !dnsLabel.accepts(namespace)) {
+    invalid(refuse, candidate, [...path, 'namespace'], namespace, dnsLabel);
   }
 }
 
-function invalid(refuse: Refuse, subject: Subject, path: Path, value: Json, syntax: Syntax & Field): void {
+function invalid(
+  refuse: Refuse,
+  candidate: Candidate,
+  path: Path,
+  value: Json,
+  syntax: Syntax & Field,
+): void {
   const { demand, cure, options, narrows } = syntax;
-  const schema = schemaAt(subject.schema, path);
+  const schema = schemaAt(candidate.schema, path);
   const isListed = typeof schema === 'object' ? schema.constraints?.enum?.includes(value) : undefined;
   if (isListed && options && !narrows) return;
   const refusal: Refusal = {
@@ -140,12 +148,12 @@ function invalid(refuse: Refuse, subject: Subject, path: Path, value: Json, synt
     byTable: isListed !== false,
     hint: () => cure?.(value),
   };
-  refuseIfValidated(refuse, subject, unlessNewer(refusal, subject, value));
+  refuseIfValidated(refuse, candidate, unlessNewer(refusal, candidate, value));
 }
 
 export function findMissingFields(
   refuse: Refuse,
-  subject: Subject,
+  candidate: Candidate,
   path: Path,
   value: Json,
   schema: Schema,
@@ -155,21 +163,21 @@ export function findMissingFields(
     // Go decodes a null item as an empty one, and the walk does not enter it.
     if (schema.items?.name === undefined || !value.includes(null)) return;
     for (const [index, item] of value.entries()) {
-      if (item === null) findMissingFields(refuse, subject, [...path, index], {}, schema.items);
+      if (item === null) findMissingFields(refuse, candidate, [...path, index], {}, schema.items);
     }
     return;
   }
-  if (path.length === 0) checkHasName(refuse, subject, mapOf(value.metadata));
-  if ((schema.name === undefined && subject.kind.source === 'crd') || path[0] === 'status') return;
+  if (path.length === 0) checkHasName(refuse, candidate, mapOf(value.metadata));
+  if ((schema.name === undefined && candidate.kind.source === 'crd') || path[0] === 'status') return;
   const component = COMPONENTS.get(schema.name);
   for (const key of component?.required ?? []) {
     if (!isBlank(value[key])) continue;
-    const isRefused = isValidatedAt(subject, [...path, key]);
+    const isRefused = isValidatedAt(candidate, [...path, key]);
     if (!isRefused && (isSet(value[key]) || !schema.required?.includes(key))) continue;
     refuse({
       path: [...path, key],
       fault: { type: 'missing' },
-      fate: isRefused ? fateAt(subject, path) : 'tolerated',
+      fate: isRefused ? fateAt(candidate, path) : 'tolerated',
       byTable: isSet(value[key]) || !schema.required?.includes(key),
     });
   }
@@ -183,7 +191,7 @@ export function findMissingFields(
 const isBlank = (value: Json | undefined): boolean =>
   !isSet(value) || value === '' || (Array.isArray(value) && value.length === 0);
 
-function checkHasName(refuse: Refuse, { kind }: Subject, { name, generateName }: JsonObject): void {
+function checkHasName(refuse: Refuse, { kind }: Candidate, { name, generateName }: JsonObject): void {
   if (
     !isBlank(name) ||
     !isBlank(generateName) ||
@@ -196,7 +204,7 @@ function checkHasName(refuse: Refuse, { kind }: Subject, { name, generateName }:
 
 export function findBrokenRules(
   refuse: Refuse,
-  subject: Subject,
+  candidate: Candidate,
   path: Path,
   value: Json,
   schema: Schema,
@@ -206,14 +214,14 @@ export function findBrokenRules(
   if (rules === undefined || rules.length === 0) return;
   const broken: Broken = (rule, ...steps) => {
     const at = [...path, ...steps];
-    if (isValidatedAt(subject, at))
-      refuse({ path: at, fault: { type: 'broken', rule }, fate: fateAt(subject, path), byTable: true });
+    if (isValidatedAt(candidate, at))
+      refuse({ path: at, fault: { type: 'broken', rule }, fate: fateAt(candidate, path), byTable: true });
   };
-  for (const rule of rules) rule(value, broken, subject, path);
+  for (const rule of rules) rule(value, broken, candidate, path);
 }
 
 /** A merge can add to a map, unless that lies in a list without keys, which is replaced whole. */
-function fateAt({ schema: root }: Subject, path: Path): Fate {
+function fateAt({ schema: root }: Candidate, path: Path): Fate {
   let schema: Schema | undefined = root;
   for (const step of path) {
     if (typeof step === 'number' && schema?.listKeys === undefined) return 'refused';

@@ -5,7 +5,7 @@ import { amountOf, dividedUp, exceeds, nonNegativeQuantity, ONE } from '../synta
 import { nearestOption, text, type Syntax } from '../syntax/syntax.js';
 import { listOf, mapOf } from './go-values.js';
 import { valuesFitOperator } from './metadata.js';
-import { CORE, required, type Area, type Broken, type Field, type Subject } from './table.js';
+import { CORE, required, type Area, type Broken, type Field, type Candidate } from './table.js';
 
 const COMPUTE = ['cpu', 'memory', 'ephemeral-storage'];
 const COUNTED = [
@@ -56,7 +56,7 @@ function countsAreWhole(owner: JsonObject, field: string, broken: Broken): void 
   }
 }
 
-function requestsFitLimits(resources: JsonObject, broken: Broken, { sendsNulls }: Subject): void {
+function requestsFitLimits(resources: JsonObject, broken: Broken, { sendsNulls }: Candidate): void {
   const [requests, limits] = [mapOf(resources.requests), mapOf(resources.limits)];
   for (const name in requests) {
     const [request, limit] = [amountOf(requests[name]), amountOf(limits[name])];

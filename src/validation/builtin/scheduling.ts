@@ -13,12 +13,12 @@ import {
   required,
   type Area,
   type Broken,
-  type Subject,
+  type Candidate,
 } from './table.js';
 
 const weight = required(between(1, 100));
 
-function nodeRequirement(requirement: JsonObject, broken: Broken, subject: Subject, path: Path): void {
+function nodeRequirement(requirement: JsonObject, broken: Broken, candidate: Candidate, path: Path): void {
   const { key, operator, values } = requirement;
   const isOneValue = listOf(values).length === 1;
   if (path.at(-2) === 'matchFields') {
@@ -31,7 +31,7 @@ function nodeRequirement(requirement: JsonObject, broken: Broken, subject: Subje
   }
   valuesFitOperator(requirement, broken);
   if ((operator === 'Gt' || operator === 'Lt') && !isOneValue) broken('Gt and Lt take one value', 'values');
-  if (!isSince(subject, 33) || !path.includes('nodeSelectorTerms')) return;
+  if (!isSince(candidate, 33) || !path.includes('nodeSelectorTerms')) return;
   listOf(values).forEach((value, index) => {
     if (!labelValue.accepts(value)) broken(`a label's value must ${labelValue.demand}`, 'values', index);
   });

@@ -12,7 +12,7 @@ import {
   required,
   type Area,
   type Broken,
-  type Subject,
+  type Candidate,
 } from './table.js';
 import { relativePath } from './volumes.js';
 
@@ -61,9 +61,13 @@ function contextsFitSystem(spec: JsonObject, broken: Broken): void {
   forEachContainer(spec, check);
 }
 
-function hostNamespaces(spec: JsonObject, broken: Broken, subject: Subject): void {
+function hostNamespaces(spec: JsonObject, broken: Broken, candidate: Candidate): void {
   forEachContainer(spec, ({ securityContext }, list, index) => {
-    if (mapOf(securityContext).procMount !== 'Unmasked' || spec.hostUsers === false || !isSince(subject, 30))
+    if (
+      mapOf(securityContext).procMount !== 'Unmasked' ||
+      spec.hostUsers === false ||
+      !isSince(candidate, 30)
+    )
       return;
     broken('procMount Unmasked needs hostUsers false', list, index, 'securityContext', 'procMount');
   });
@@ -125,9 +129,9 @@ export const security: Area = {
     },
   },
   rules: {
-    PodSpec: (spec, broken, subject) => {
+    PodSpec: (spec, broken, candidate) => {
       contextsFitSystem(spec, broken);
-      hostNamespaces(spec, broken, subject);
+      hostNamespaces(spec, broken, candidate);
       hostSysctls(spec, broken);
       hostProcesses(spec, broken);
     },

@@ -13,7 +13,7 @@ import {
   required,
   type Area,
   type Broken,
-  type Subject,
+  type Candidate,
 } from './table.js';
 
 const TYPES = ['ClusterIP', 'NodePort', 'LoadBalancer', 'ExternalName'];
@@ -111,7 +111,7 @@ function traffic(spec: JsonObject, type: string, broken: Broken): void {
   }
 }
 
-function serviceSpec(spec: JsonObject, broken: Broken, { isCreate }: Subject): void {
+function serviceSpec(spec: JsonObject, broken: Broken, { isCreate }: Candidate): void {
   portsHaveNames(spec, broken);
   const type = textOf(spec.type) || 'ClusterIP';
   if (!TYPES.includes(type)) return;

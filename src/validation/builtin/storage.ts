@@ -15,7 +15,7 @@ import {
   type Area,
   type Broken,
   type Field,
-  type Subject,
+  type Candidate,
 } from './table.js';
 import { noBackstep, sourcesOf } from './volumes.js';
 
@@ -56,9 +56,9 @@ function claimSpec(spec: JsonObject, broken: Broken): void {
   }
 }
 
-function persistentVolumeSpec(spec: JsonObject, broken: Broken, subject: Subject, path: Path): void {
+function persistentVolumeSpec(spec: JsonObject, broken: Broken, candidate: Candidate, path: Path): void {
   singlePodMode(spec, broken);
-  const [first, second] = sourcesOf(spec, subject, path, ['capacity', 'claimRef', 'nodeAffinity']);
+  const [first, second] = sourcesOf(spec, candidate, path, ['capacity', 'claimRef', 'nodeAffinity']);
   if (first === undefined) broken('a volume needs a source, such as csi or nfs');
   if (second !== undefined) broken('a volume may have only one source', second);
   if (path.length > 1) return;

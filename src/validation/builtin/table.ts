@@ -10,7 +10,7 @@ import { text, type Syntax } from '../syntax/syntax.js';
 export const CORE = 'io.k8s.api.core.v1';
 
 /** One manifest, with the schema of its version. */
-export interface Subject {
+export interface Candidate {
   manifest: Manifest;
   kind: Kind;
   schema: Schema;
@@ -35,13 +35,13 @@ export interface Field extends Partial<Syntax> {
 export type Broken = (rule: string, ...steps: Path) => void;
 
 /** A rule across the fields of one map. Where one of them is new or gated, it reports at that one. */
-export type Rule = (object: JsonObject, broken: Broken, subject: Subject, path: Path) => void;
+export type CrossCheck = (object: JsonObject, broken: Broken, candidate: Candidate, path: Path) => void;
 
 /** Some components of one Go package, by their short names. */
 export interface Area {
   package: string;
   fields?: Record<string, Record<string, Field>>;
-  rules?: Record<string, Rule>;
+  rules?: Record<string, CrossCheck>;
 }
 
 export const required = (field?: Field): Field => ({ ...field, required: true });
@@ -58,6 +58,6 @@ export const notEmpty = pointer(text('not be empty', (value) => value !== ''));
 export const labels: Field = { keys: qualifiedName, each: labelValue };
 
 /** For what older servers let pass. A server of unknown version is taken for the oldest. */
-export function isSince({ kind }: Subject, minor: number): boolean {
+export function isSince({ kind }: Candidate, minor: number): boolean {
   return minorOf(kind.server?.version) >= minor;
 }

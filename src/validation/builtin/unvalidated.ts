@@ -3,7 +3,7 @@ import type { Path } from '../../manifest/path.js';
 import { goesWithGatedField } from '../../schema/gates.js';
 import { schemaAt } from '../../schema/schema.js';
 import { listOf, mapOf } from './go-values.js';
-import { isSince, type Subject } from './table.js';
+import { isSince, type Candidate } from './table.js';
 import { claimTemplateNames } from './volumes.js';
 
 /** More are not searched for each refusal, which would take quadratic time. */
@@ -15,15 +15,15 @@ interface Place {
   path: RegExp;
   /** The first minor version that validates it. */
   until?: number;
-  when?: (subject: Subject, path: Path) => boolean;
+  when?: (candidate: Candidate, path: Path) => boolean;
 }
 
-const specOf = ({ manifest }: Subject): ReturnType<typeof mapOf> => mapOf(manifest.object.spec);
+const specOf = ({ manifest }: Candidate): ReturnType<typeof mapOf> => mapOf(manifest.object.spec);
 
-function isReplacedByClaim(subject: Subject, path: Path): boolean {
-  if (listOf(specOf(subject).volumeClaimTemplates).length > MAX_CLAIM_TEMPLATES) return true;
-  const volume = listOf(mapOf(mapOf(specOf(subject).template).spec).volumes)[Number(path[4])];
-  return claimTemplateNames(subject).includes(mapOf(volume).name ?? null);
+function isReplacedByClaim(candidate: Candidate, path: Path): boolean {
+  if (listOf(specOf(candidate).volumeClaimTemplates).length > MAX_CLAIM_TEMPLATES) return true;
+  const volume = listOf(mapOf(mapOf(specOf(candidate).template).spec).volumes)[Number(path[4])];
+  return claimTemplateNames(candidate).includes(mapOf(volume).name ?? null);
 }
 
 const PLACES: readonly Place[] = [
@@ -47,24 +47,24 @@ const PLACES: readonly Place[] = [
   {
     kind: 'DaemonSet',
     path: /^spec\.updateStrategy\.rollingUpdate/,
-    when: (subject) => mapOf(specOf(subject).updateStrategy).type === 'OnDelete',
+    when: (candidate) => mapOf(specOf(candidate).updateStrategy).type === 'OnDelete',
   },
   { kind: 'HorizontalPodAutoscaler', path: /\.metric\.selector\./ },
   { kind: 'VolumeAttachment', path: /^spec\.source\.inlineVolumeSpec/ },
 ];
 
 /** Ask only once something is wrong: it is slow beside the checks themselves. */
-export function isValidatedAt(subject: Subject, path: Path): boolean {
-  const { kind, schema } = subject;
+export function isValidatedAt(candidate: Candidate, path: Path): boolean {
+  const { kind, schema } = candidate;
   if (kind.source === 'aggregated' || schemaAt(schema, path) === 'dropped') return false;
   if (kind.source === 'crd') return true;
-  if (goesWithGatedField(kind, schema, subject.manifest.object, path)) return false;
+  if (goesWithGatedField(kind, schema, candidate.manifest.object, path)) return false;
   const joined = path.join('.');
   return !PLACES.some(
     (place) =>
       (place.kind ?? kind.kind) === kind.kind &&
       place.path.test(joined) &&
-      (place.until === undefined || !isSince(subject, place.until)) &&
-      (place.when?.(subject, path) ?? true),
+      (place.until === undefined || !isSince(candidate, place.until)) &&
+      (place.when?.(candidate, path) ?? true),
   );
 }

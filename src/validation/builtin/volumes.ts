@@ -9,7 +9,7 @@ import { atMostOne, exactlyOne, repeats } from './choices.js';
 import { volumeField } from './containers.js';
 import { forEachMap, isSet, listOf, mapOf, namesIn, textOf } from './go-values.js';
 import { forEachContainer } from './pods.js';
-import { CORE, notEmpty, pointer, required, type Area, type Broken, type Subject } from './table.js';
+import { CORE, notEmpty, pointer, required, type Area, type Broken, type Candidate } from './table.js';
 
 const BACKSTEP = /(^|\/)\.\.(\/|$)/;
 
@@ -33,19 +33,19 @@ const fileMode: Syntax = {
       : undefined,
 };
 
-export function claimTemplateNames({ manifest: { object, type } }: Subject): Json[] {
+export function claimTemplateNames({ manifest: { object, type } }: Candidate): Json[] {
   if (type.kind !== 'StatefulSet') return [];
   return listOf(mapOf(object.spec).volumeClaimTemplates).map(
     (claim) => mapOf(mapOf(claim).metadata).name ?? '',
   );
 }
 
-function mountsHaveVolumes(spec: JsonObject, broken: Broken, subject: Subject): void {
+function mountsHaveVolumes(spec: JsonObject, broken: Broken, candidate: Candidate): void {
   let volumes: Set<Json | undefined> | undefined;
   const isVolume = (name: Json | undefined): boolean => {
     if (volumes === undefined) {
       volumes = namesIn(spec.volumes);
-      for (const claim of claimTemplateNames(subject)) volumes.add(claim);
+      for (const claim of claimTemplateNames(candidate)) volumes.add(claim);
     }
     return volumes.has(name);
   };
@@ -86,7 +86,7 @@ function volumeMount(mount: JsonObject, broken: Broken): void {
 /** The declared fields that hold a map, but for `others`. Kubernetes adds sources, so no table lists them. */
 export function sourcesOf(
   object: JsonObject,
-  subject: Subject,
+  candidate: Candidate,
   path: Path,
   others: readonly string[],
 ): string[] {
@@ -94,21 +94,21 @@ export function sourcesOf(
     (key) =>
       isObject(object[key]) &&
       !others.includes(key) &&
-      schemaAt(subject.schema, [...path, key]) !== 'dropped',
+      schemaAt(candidate.schema, [...path, key]) !== 'dropped',
   );
 }
 
-function oneSource(volume: JsonObject, broken: Broken, subject: Subject, path: Path): void {
+function oneSource(volume: JsonObject, broken: Broken, candidate: Candidate, path: Path): void {
   if (Object.keys(volume).length <= 2 && volume.name !== undefined) return;
   // Without its gate, an image source is dropped first.
-  const [, second] = sourcesOf(volume, subject, path, ['image']);
+  const [, second] = sourcesOf(volume, candidate, path, ['image']);
   if (second !== undefined) broken('a volume may have only one source', second);
 }
 
 const oneReference = exactlyOne('a file', ['fieldRef', 'resourceFieldRef']);
 
-function downwardFile(file: JsonObject, broken: Broken, subject: Subject, path: Path): void {
-  oneReference(file, broken, subject, path);
+function downwardFile(file: JsonObject, broken: Broken, candidate: Candidate, path: Path): void {
+  oneReference(file, broken, candidate, path);
   const fieldPath = textOf(mapOf(file.fieldRef).fieldPath);
   if (fieldPath !== '' && !volumeField.accepts(fieldPath)) {
     broken(`a file's fieldPath must ${volumeField.demand}`, 'fieldRef', 'fieldPath');

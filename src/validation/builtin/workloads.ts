@@ -12,7 +12,7 @@ import {
   type Area,
   type Broken,
   type Field,
-  type Subject,
+  type Candidate,
 } from './table.js';
 
 const DEFAULT_PROGRESS_DEADLINE = 600;
@@ -108,9 +108,9 @@ function daemonSetUpdate({ maxSurge, maxUnavailable }: JsonObject, broken: Broke
   broken('exactly one of maxSurge and maxUnavailable, which is 1 by default, must be zero');
 }
 
-function statefulSet(spec: JsonObject, broken: Broken, subject: Subject): void {
+function statefulSet(spec: JsonObject, broken: Broken, candidate: Candidate): void {
   controller(spec, broken);
-  forEachMap(isSince(subject, 34) ? spec.volumeClaimTemplates : undefined, ({ metadata }, index) => {
+  forEachMap(isSince(candidate, 34) ? spec.volumeClaimTemplates : undefined, ({ metadata }, index) => {
     if (dnsLabel.accepts(textOf(mapOf(metadata).name))) return;
     broken(
       `a claim template's name must ${dnsLabel.demand}`,
