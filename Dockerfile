@@ -16,6 +16,8 @@ COPY --from=build /app/dist dist
 # A number, so that the kubelet can tell that it is not root. Any other user works too: nothing is written.
 USER 65532:65532
 EXPOSE 10250
+# Left to itself, glibc raises this to the size of an unpacked record, and then keeps such blocks once they are free.
+ENV MALLOC_MMAP_THRESHOLD_=131072
 # Without these settings the process grows far larger under load, and V8's own threads crowd out the workers.
 ENV MALLOC_ARENA_MAX=2
 ENTRYPOINT ["node", "--max-semi-space-size=4", "--heap-growing-percent=20", "--no-parallel-scavenge", "--v8-pool-size=1", "--no-maglev", "/app/dist/main.js"]

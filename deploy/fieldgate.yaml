@@ -351,7 +351,6 @@ webhooks:
     admissionReviewVersions: [v1]
     sideEffects: NoneOnDryRun
     failurePolicy: Ignore
-    timeoutSeconds: 5
     clientConfig:
       service:
         name: fieldgate
@@ -364,6 +363,7 @@ webhooks:
         operator: NotIn
         values:
         - fieldgate
+    timeoutSeconds: 15
     rules:
       - apiGroups: [""]
         apiVersions: ["*"]
@@ -381,7 +381,6 @@ webhooks:
     admissionReviewVersions: [v1]
     sideEffects: NoneOnDryRun
     failurePolicy: Ignore
-    timeoutSeconds: 5
     clientConfig:
       service:
         name: fieldgate
@@ -400,6 +399,7 @@ webhooks:
         operator: NotIn
         values:
         - fieldgate
+    timeoutSeconds: 5
     rules:
       - apiGroups: ["*"]
         apiVersions: ["*"]
@@ -415,7 +415,6 @@ webhooks:
     admissionReviewVersions: [v1]
     sideEffects: NoneOnDryRun
     failurePolicy: Ignore
-    timeoutSeconds: 5
     clientConfig:
       service:
         name: fieldgate
@@ -434,6 +433,7 @@ webhooks:
         operator: NotIn
         values:
         - fieldgate
+    timeoutSeconds: 5
     matchConditions:
       # The entry above has sent such a request already, and one review covers both origins.
       - name: no-new-last-applied-annotation

@@ -14,8 +14,8 @@ require('node:module').enableCompileCache?.();
 require('./cli.js');
 `;
 
-/** The file in dist/lib/ of each library. Piscina starts its threads from a file of this name beside its own. */
-const libraries = new Map([['./node_modules/piscina/dist/worker.js', 'worker.js']]);
+/** The file in dist/lib/ of each library. */
+const libraries = new Map<string, string>();
 const packageFolders = new Set<string>();
 
 // esbuild escapes all but regular expressions, and one such character doubles the size of the bundle in memory.
@@ -61,13 +61,16 @@ async function bundle(options: BuildOptions): Promise<void> {
 }
 
 function bundleLibrary([name, file]: [string, string]): Promise<void> {
+  // To the bundle each library is CommonJS, whose default import is the whole of its exports.
+  const contents = `const all = require('${name}');
+    module.exports = typeof all === 'object' && typeof all.default === 'function' ? Object.assign(all.default, all) : all;`;
   return bundle({
-    stdin: { contents: `module.exports = require('${name}');`, resolveDir: '.' },
+    stdin: { contents, resolveDir: '.' },
     outfile: join('dist/lib', file),
     // Node's own copy prints a deprecation warning.
     alias: { punycode: 'punycode/punycode.js' },
-    // A native addon for an option of Piscina that is not set.
-    external: ['@napi-rs/nice'],
+    // `debug` tries to load it, and does without.
+    external: ['supports-color'],
   });
 }
 

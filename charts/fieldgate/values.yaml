@@ -43,6 +43,8 @@ webhook:
   # Ignore lets deploys through while fieldgate is down. Fail stops them.
   failurePolicy: Ignore
   timeoutSeconds: 5
+  # For a Helm release record, which is reviewed once for each deploy. Gardener rewrites more than 15.
+  releaseTimeoutSeconds: 15
   # Label selectors, added to the chart's own.
   namespaceSelector: {}
   objectSelector: {}

@@ -21,8 +21,17 @@ export interface Environment extends Setting {
   parse?: ReadOptions['parse'];
 }
 
-export function admitWrite(write: RecordWrite | ObjectWrite, environment: Environment): Promise<Decision> {
-  const bounded = { ...environment, isBounded: true };
+// The rest is for judging what was read, and for reading the namespace's mode before a denial.
+const SHARE_FOR_READS = 0.7;
+
+/** `deadline` is when the answer is due, by `Date.now()`. */
+export function admitWrite(
+  write: RecordWrite | ObjectWrite,
+  environment: Environment,
+  deadline: number,
+): Promise<Decision> {
+  const now = Date.now();
+  const bounded = { ...environment, isBounded: true, readsEnd: now + (deadline - now) * SHARE_FOR_READS };
   return write.origin === 'release' ? admitRecord(write, bounded) : admitObject(write, bounded);
 }
 

@@ -25,6 +25,7 @@ interface AdmissionReview {
 const ENVELOPE = { apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview' };
 
 const text = { type: 'string' };
+const texts = { type: 'array', items: text };
 const anyObject = { type: 'object', nullable: true };
 
 const REVIEW_SCHEMA = {
@@ -47,7 +48,15 @@ const REVIEW_SCHEMA = {
         subResource: text,
         name: text,
         namespace: text,
-        userInfo: { type: 'object', properties: { username: text, groups: { type: 'array', items: text } } },
+        userInfo: {
+          type: 'object',
+          properties: {
+            username: text,
+            uid: text,
+            groups: texts,
+            extra: { type: 'object', additionalProperties: { ...texts, nullable: true } },
+          },
+        },
         object: anyObject,
         oldObject: anyObject,
         options: anyObject,

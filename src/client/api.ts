@@ -46,6 +46,8 @@ export interface Page {
 export interface Api {
   /** Its context and address, to show. */
   cluster: string;
+  /** The context's. */
+  namespace: string;
   call: (path: string, call?: Call) => Promise<Json>;
   /** Gives nothing for a 404. */
   find: (path: string, call?: Call) => Promise<Json | undefined>;
@@ -127,6 +129,7 @@ export function connect(
     open(path, options).then(text).then(parseAnswer).catch(explain);
   return {
     cluster: `${context.name} (${server})`,
+    namespace: context.namespace,
     call,
     find: (path, options) =>
       call(path, options).catch((error: unknown) => {

@@ -9,6 +9,8 @@ import { UnavailableError } from '../schema/kind.js';
 export interface KubeContext {
   name: string;
   server: URL;
+  /** Where an object goes that names none. */
+  namespace: string;
   cluster: JsonObject;
   user: JsonObject;
 }
@@ -39,7 +41,7 @@ export function loadContext(
 ): KubeContext {
   const chosen =
     chooseContext(kubeconfig, context) ??
-    (overrides.server ? { name: 'none', cluster: {}, user: {} } : undefined);
+    (overrides.server ? { name: 'none', namespace: 'default', cluster: {}, user: {} } : undefined);
   if (chosen === undefined)
     throw new UnavailableError('no cluster: found no kubeconfig with a current context');
   const { name } = chosen;
@@ -47,7 +49,7 @@ export function loadContext(
   const server = URL.parse(stringAt(cluster, 'server') ?? '');
   if (server === null || !/^https?:$/.test(server.protocol))
     throw new UnavailableError(`context ${name} of the kubeconfig has no cluster with the URL of a server`);
-  return { name, server, cluster, user: { ...chosen.user, ...userFields(overrides) } };
+  return { ...chosen, server, cluster, user: { ...chosen.user, ...userFields(overrides) } };
 }
 
 // As in kubectl, an override also takes away the settings that went with what it replaces.
@@ -90,7 +92,8 @@ function chooseContext(
   const names = entryOf(files, 'context', name);
   if (names === undefined) throw new UnavailableError(`the kubeconfig has no context ${name}`);
   const cluster = entryOf(files, 'cluster', stringAt(names, 'cluster')) ?? {};
-  return { name, cluster, user: entryOf(files, 'user', stringAt(names, 'user')) ?? {} };
+  const namespace = stringAt(names, 'namespace') ?? 'default';
+  return { name, namespace, cluster, user: entryOf(files, 'user', stringAt(names, 'user')) ?? {} };
 }
 
 function readKubeconfig(file: string): KubeconfigFile {
@@ -133,8 +136,10 @@ function podContext(env: NodeJS.ProcessEnv): Omit<KubeContext, 'server'> | undef
   const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port } = env;
   const tokenFile = `${SERVICE_ACCOUNT}/token`;
   if (!host || !port || !existsSync(tokenFile)) return undefined;
+  const namespaceFile = `${SERVICE_ACCOUNT}/namespace`;
   return {
     name: 'in-cluster',
+    namespace: existsSync(namespaceFile) ? readFileSync(namespaceFile, 'utf8').trim() : 'default',
     cluster: {
       server: `https://${isIPv6(host) ? `[${host}]` : host}:${port}`,
       'certificate-authority': `${SERVICE_ACCOUNT}/ca.crt`,

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import { UnavailableError } from '../schema/kind.js';
+import { ApiError } from './api.js';
 import { tokenBucket } from './token-bucket.js';
 
 /**
@@ -16,6 +17,14 @@ const BURST = 200;
 const MAX_WAIT_MS = 1000;
 // With the rate, this bounds how many answers are held.
 const KEEP_MS = 1000;
+
+/** Stops waiting for a read, which goes on for those who share it. */
+export function within<T>(ms: number, read: Promise<T>): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => reject(new ApiError('the API server did not answer in time')), ms);
+    read.finally(() => clearTimeout(timer)).then(resolve, reject);
+  });
+}
 
 /** Shares reads among concurrent reviews, and spaces them out: by key, and in all. */
 export function sharedReads(): SharedReads {

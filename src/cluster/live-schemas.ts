@@ -8,10 +8,11 @@ import { ApiError, type Api } from '../client/api.js';
 import { CRDS_PATH, revisionOf, sizeOf, toLiveCrd, type CrdCache, type LiveCrd } from './crds.js';
 import { discoverGroups, discoverResources } from '../client/discovery.js';
 import { OpenApiSchemas } from './openapi-schemas.js';
-import { sharedReads, type SharedReads } from '../client/shared-reads.js';
+import { sharedReads, within, type SharedReads } from '../client/shared-reads.js';
 
 // A schema that is in use takes ten to twenty times the memory of its text.
 const MAX_OPEN_SIZE = 2 * MIB;
+const INDEX_PATIENCE_MS = 1500;
 
 /** The schemas of a running cluster: from the caches where they can be trusted, else from the API server. */
 export class LiveSchemas implements SchemaSource {
@@ -46,6 +47,9 @@ export class LiveSchemas implements SchemaSource {
   };
 
   readonly reread = async (type: TypeName, since = performance.now()): Promise<Kind | undefined> => {
+    const known = this.#crds?.watch.healthy ? this.lookup(type) : undefined;
+    // A built-in schema changes only with an upgrade, which ends the watch. Slow reads must not switch denials off.
+    if (known?.source === 'builtin' && !(await this.#isIndexReadable(since))) return known;
     try {
       const crd = await this.#readUnlessBuiltin(type, since);
       if (crd !== 'absent')
@@ -58,9 +62,18 @@ export class LiveSchemas implements SchemaSource {
       return published;
     } catch (error) {
       if (!(error instanceof UnavailableError)) throw error;
+      // Nor must a flood of other reads, while the watch has the CRD.
+      if (known?.source === 'crd' && !(error instanceof ApiError)) return known;
       throw new UnavailableError(`its schema cannot be read: ${error.message}`);
     }
   };
+
+  #isIndexReadable(since: number): Promise<boolean> {
+    return within(INDEX_PATIENCE_MS, this.#openApi.index(since)).then(
+      () => true,
+      () => false,
+    );
+  }
 
   /** `absent` is a served kind with no CRD. */
   async #readUnlessBuiltin(type: TypeName, since: number): Promise<LiveCrd | 'absent' | undefined> {

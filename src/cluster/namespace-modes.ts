@@ -1,12 +1,13 @@
 import { MODES, type Mode, type ModeSource } from '../admission/mode.js';
 import { stringAt, type Json } from '../manifest/json.js';
 import { UnavailableError } from '../schema/kind.js';
-import { ApiError } from '../client/api.js';
-import type { SharedReads } from '../client/shared-reads.js';
+import { within, type SharedReads } from '../client/shared-reads.js';
 import { Watch, type Connection } from '../client/watch.js';
 
 const NAMESPACES_PATH = '/api/v1/namespaces';
 const MODE_LABEL = 'fieldgate/mode';
+// By then a watch that is up has heard of a label that was set before the review.
+const WATCH_LAG_MS = 500;
 const NAMESPACE_NAME = /^[a-z0-9-]{1,63}$/;
 
 export function isNamespaceName(name: string | undefined): name is string {
@@ -39,13 +40,12 @@ export function namespaceModes(
       if (!isNamespaceName(name)) return clusterMode;
       const path = `${NAMESPACES_PATH}/${name}`;
       try {
-        return (
-          (await share(path, since, async () => labelledMode(await connection.api.find(path)))) ?? clusterMode
-        );
+        const read = share(path, since, async () => labelledMode(await connection.api.find(path)));
+        return (await (watch.healthy ? within(WATCH_LAG_MS, read) : read)) ?? clusterMode;
       } catch (error) {
         if (!(error instanceof UnavailableError)) throw error;
-        // A flood of reads must not switch denials off while the watch has the answer.
-        if (watch.healthy && !(error instanceof ApiError)) return watch.items.get(name) ?? clusterMode;
+        // Reads that are slow, shed or too many must not switch denials off while the watch has the answer.
+        if (watch.healthy) return watch.items.get(name) ?? clusterMode;
         throw new UnavailableError(`its mode cannot be read: ${error.message}`);
       }
     },

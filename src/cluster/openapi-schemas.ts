@@ -60,14 +60,14 @@ export class OpenApiSchemas {
   }
 
   async read(type: { group: string; kind: string }, since: number): Promise<Kind | undefined> {
-    const group = await this.#update(type.group, await this.#index(since), since);
+    const group = await this.#update(type.group, await this.index(since), since);
     return group?.kinds.get(groupKindOf(type));
   }
 
   /** Brings up to date the groups that are in use or look built in. */
   async refresh(isCustom: (group: string) => boolean): Promise<void> {
     const since = performance.now();
-    const index = await this.#index(since);
+    const index = await this.index(since);
     const builtin = index
       .map(({ group }) => group)
       .filter((group) => looksBuiltin(group) && !isCustom(group));
@@ -80,7 +80,7 @@ export class OpenApiSchemas {
     }
   }
 
-  #index(since: number): Promise<OpenApiEntry[]> {
+  index(since: number): Promise<OpenApiEntry[]> {
     return this.#share('/openapi/v3', since, () => readIndex(this.#api));
   }
 

@@ -7,7 +7,7 @@ import { CrdCache } from '../cluster/crds.js';
 import { eventRecorder } from '../cluster/events.js';
 import { LiveSchemas } from '../cluster/live-schemas.js';
 import { namespaceModes } from '../cluster/namespace-modes.js';
-import { clusterView } from '../cluster/view.js';
+import { reviewViews, type OpenView } from '../cluster/view.js';
 import { repeat } from '../client/repeat.js';
 import { sharedReads } from '../client/shared-reads.js';
 import { keepReconciled } from '../installation/reconcile.js';
@@ -21,7 +21,8 @@ import { loadCrds } from './load-crds.js';
 import type { ServeOptions } from './serve-flags.js';
 
 /** Where `serve` gets its schemas and modes. */
-export interface Sources extends Pick<Environment, 'schemas' | 'modes' | 'cluster'> {
+export interface Sources extends Pick<Environment, 'schemas' | 'modes'> {
+  openView?: OpenView;
   synced: Promise<unknown>;
   recordEvent?: (request: AdmissionRequest, decision: Decision) => void;
 }
@@ -33,8 +34,8 @@ export interface Runtime {
   useCertificate: (pair: KeyPair, authority?: string) => void;
 }
 
-// A review may need a few reads in a row, all within the webhook's timeout.
-const SILENCE_MS = 1500;
+// Reviews share a read, so a dead connection must not hold them for long.
+const SILENCE_MS = 3000;
 // A denial reads its schema anew, so this only has to notice a field that an upgrade of the cluster removed.
 const OPENAPI_REFRESH_MS = 10 * 60_000;
 
@@ -76,11 +77,11 @@ export function liveSources(
           tls: caSecret === undefined ? undefined : { namespace, secret, names, use: useCertificate },
         });
   metrics?.watching([crds.watch, modes.watch, ...(installation?.watches ?? [])]);
-  const { stored, ...cluster } = clusterView(connection.api);
+  const openView = reviewViews(connection.api);
   return {
     schemas,
     modes,
-    cluster: options.readObjects ? { ...cluster, stored } : cluster,
+    openView: options.readObjects ? openView : (...review) => ({ ...openView(...review), stored: undefined }),
     synced: Promise.all([openApi.done, modes.watch.synced, installation?.done]),
     recordEvent: eventRecorder(connection, (result) => metrics?.eventRecorded(result)),
   };

@@ -40,14 +40,14 @@ export async function serve(options: ServeOptions): Promise<number> {
     },
   };
 
-  const { synced, recordEvent, ...sources } = options.offline
+  const { synced, recordEvent, openView, ...sources } = options.offline
     ? await offlineSources(options)
     : liveSources(options, runtime);
   const environment = { policy: toPolicy(configuration), ...sources };
-  const workers = new WorkerPool(environment, configuration);
+  const workers = new WorkerPool(sources, configuration, openView);
   let state: ReturnType<AppOptions['state']> = 'starting';
   const app = buildApp({
-    reviewer: createReviewer(environment, (...task) => workers.admit(...task)),
+    reviewer: createReviewer(environment, (review) => workers.admit(review)),
     state: () => state,
     onDecision: (request, decision, seconds) => {
       metrics?.decided(decision, seconds);

@@ -48,7 +48,7 @@ export function createMetrics(): Metrics {
   );
   const duration = new Histogram({
     ...define('review_duration_seconds', 'Time from a received request to its verdict.', 'origin'),
-    buckets: [0.0005, 0.002, 0.01, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5],
+    buckets: [0.0005, 0.002, 0.01, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 15],
   });
   const watches: WatchHealth[] = [];
   const watchGauge = (name: string, help: string, read: (watch: WatchHealth) => number): Gauge =>

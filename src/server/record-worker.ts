@@ -1,36 +1,43 @@
 // The entry point of a worker thread.
-import { workerData, type MessagePort } from 'node:worker_threads';
-import { admitWrite } from '../admission/admit.js';
+import { parentPort, workerData, type MessagePort } from 'node:worker_threads';
+import { admitUnread, admitWrite } from '../admission/admit.js';
 import type { Decision } from '../admission/decision.js';
 import { readRequest } from '../admission/review.js';
 import { route } from '../admission/route.js';
 import { toPolicy, type Configuration } from '../configuration/policy.js';
 import { cachingCrds } from '../manifest/crd-cache.js';
-import { workerSources } from './worker-port.js';
+import { gapOf } from '../pipeline/failure.js';
+import { mainThread, type Offer, type Sources } from './worker-port.js';
 
-export interface Task {
+export interface Task extends Offer {
   /** The review, as it came. */
   body: Uint8Array;
+  /** When its answer is due, by `Date.now()`. */
+  deadline: number;
   port: MessagePort;
-  /** Set to 1 by a worker that has made a review before. Shared memory outlives a worker that runs out of its own. */
-  isWorkerUsed: Int32Array;
 }
 
 export interface WorkerData {
   configuration: Configuration;
-  clusterCalls: string[];
 }
 
-const { configuration, clusterCalls } = workerData as WorkerData;
-const policy = toPolicy(configuration);
-const sourcesOn = workerSources(clusterCalls);
+const policy = toPolicy((workerData as WorkerData).configuration);
+const connect = mainThread();
 const parse = cachingCrds();
-let isUsed = false;
 
-export default async function run({ body, port, isWorkerUsed }: Task): Promise<Decision | undefined> {
-  isWorkerUsed[0] = Number(isUsed);
-  isUsed = true;
+async function review({ body, deadline }: Task, sources: Sources): Promise<Decision | undefined> {
   const request = readRequest(body);
   const write = typeof request === 'string' ? undefined : route(request);
-  return write && admitWrite(write, { policy, parse, ...sourcesOn(port) });
+  if (write === undefined) return undefined;
+  try {
+    return await admitWrite(write, { policy, parse, ...sources }, deadline);
+  } catch (error) {
+    return admitUnread(write, gapOf(error), sources.modes);
+  }
 }
+
+parentPort?.on('message', (task: Task | 'probe') => {
+  if (task === 'probe') return parentPort?.postMessage(task);
+  const { sources, finish } = connect(task.port, task);
+  void review(task, sources).then(finish);
+});

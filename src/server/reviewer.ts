@@ -4,7 +4,6 @@ import { readRequest, withoutObjects, type AdmissionRequest } from '../admission
 import { route, type Write } from '../admission/route.js';
 import { gapOf } from '../pipeline/failure.js';
 import type { Gap } from '../pipeline/verdict.js';
-import { QueueFullError } from './turn-queue.js';
 
 /** A review in progress. It holds none of the request's objects, so that one that waits weighs only its body. */
 export interface Review {
@@ -16,16 +15,23 @@ export interface Review {
 /** Says why a body is no review, or starts it. */
 export type Reviewer = (body: Uint8Array, timeoutMs: number) => Review | string;
 
-type Offload = (
-  body: Uint8Array,
-  namespace: string | undefined,
-  signal: AbortSignal,
-) => Promise<Decision | undefined>;
+/** A review for a worker. */
+export interface Offloaded {
+  body: Uint8Array;
+  /** Whose turn it takes. Cluster-scoped objects share the empty name. */
+  namespace: string;
+  /** When its answer is due, by `Date.now()`. */
+  deadline: number;
+  timedOut: AbortSignal;
+}
+
+type Offload = (review: Offloaded) => Promise<Decision | undefined>;
 
 // The work on an object grows with its size. A record's size says little, since it is packed.
 const MAX_MAIN_THREAD_BYTES = 64 * 1024;
 
 class DeadlineError extends Error {}
+export class QueueFullError extends Error {}
 
 /** Reviews what is small here and the rest elsewhere, and answers for both when they fail or run out of time. */
 export function createReviewer(environment: Environment, offload: Offload): Reviewer {
@@ -59,7 +65,10 @@ export function createReviewer(environment: Environment, offload: Offload): Revi
     const { origin, subject, client } = write;
     const isSmall = origin !== 'release' && body.length <= MAX_MAIN_THREAD_BYTES;
     const cancel = isSmall ? undefined : new AbortController();
-    const work = cancel ? offload(body, subject.namespace, cancel.signal) : admitWrite(write, environment);
+    const deadline = Date.now() + timeoutMs;
+    const work = cancel
+      ? offload({ body, namespace: subject.namespace ?? '', deadline, timedOut: cancel.signal })
+      : admitWrite(write, environment, deadline);
     return {
       request: withoutObjects(request),
       decision: inTime(work, { origin, subject, client }, timeoutMs, cancel),

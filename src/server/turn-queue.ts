@@ -1,67 +1,56 @@
-export class QueueFullError extends Error {}
-
 export interface QueueLimits {
-  /** Jobs in progress at once. */
+  /** Jobs that have a turn at once. */
   slots: number;
   /** How long a key with no slot waits before one is taken from a key that has several. */
   patienceMs: number;
-  /** The weight of the jobs that wait or run. */
-  maxWeightPerKey: number;
-  maxWeight: number;
+}
+
+export interface Turn {
+  /** The slot was borrowed, and another key needs it. */
+  recalled: AbortSignal;
+  /** Frees the slot for the next job, while this one goes on. */
+  leave: () => void;
 }
 
 interface Line {
   waiting: Set<(slot: AbortController) => void>;
-  /** Aborting one takes its slot back. */
+  /** Aborting one recalls its slot. */
   running: Set<AbortController>;
-  weight: number;
+  /** Also those that have left their slot. */
+  jobs: number;
 }
 
-/** Runs jobs taking their keys in turn. A key may borrow idle slots, but cannot keep the others waiting. */
+/** Runs jobs taking their keys in turn. A key may borrow a second slot while no other key has a job. */
 export class TurnQueue {
   readonly #limits: QueueLimits;
   // In the order of their turns.
   readonly #lines = new Map<string, Line>();
   #running = 0;
-  #weight = 0;
   #impatience: NodeJS.Timeout | undefined;
 
   constructor(limits: QueueLimits) {
     this.#limits = limits;
   }
 
-  /** A job must reject at its signal. One that lost its slot runs again later. */
-  async run<T>(
-    key: string,
-    weight: number,
-    signal: AbortSignal,
-    job: (signal: AbortSignal) => Promise<T>,
-  ): Promise<T> {
-    const line = this.#lines.get(key) ?? { waiting: new Set(), running: new Set(), weight: 0 };
-    const { maxWeightPerKey, maxWeight } = this.#limits;
-    if (line.weight + weight > maxWeightPerKey || this.#weight + weight > maxWeight)
-      throw new QueueFullError();
+  /** At the signal, a job that still waits for its turn is given up. */
+  async run<T>(key: string, signal: AbortSignal, job: (turn: Turn) => Promise<T>): Promise<T> {
+    signal.throwIfAborted();
+    const line = this.#lines.get(key) ?? { waiting: new Set(), running: new Set(), jobs: 0 };
     this.#lines.set(key, line);
-    line.weight += weight;
-    this.#weight += weight;
-    try {
-      for (;;) {
-        const slot = await this.#turn(line, signal);
-        try {
-          return await job(AbortSignal.any([signal, slot.signal]));
-        } catch (error) {
-          if (!slot.signal.aborted || signal.aborted) throw error;
-        } finally {
-          line.running.delete(slot);
-          this.#running--;
-        }
-      }
-    } finally {
-      line.weight -= weight;
-      this.#weight -= weight;
+    line.jobs++;
+    let slot: AbortController | undefined;
+    const leave = (): void => {
+      if (slot !== undefined && line.running.delete(slot)) this.#running--;
       this.#lines.delete(key);
-      if (line.weight > 0) this.#lines.set(key, line);
+      if (line.jobs > 0) this.#lines.set(key, line);
       this.#dispatch();
+    };
+    try {
+      slot = await this.#turn(line, signal);
+      return await job({ recalled: slot.signal, leave });
+    } finally {
+      line.jobs--;
+      leave();
     }
   }
 
@@ -79,7 +68,7 @@ export class TurnQueue {
     for (let line = this.#next(); line !== undefined; line = this.#next()) {
       if (this.#running >= this.#limits.slots) {
         if (line.running.size === 0)
-          this.#impatience ??= setTimeout(() => this.#takeBack(), this.#limits.patienceMs);
+          this.#impatience ??= setTimeout(() => this.#recall(), this.#limits.patienceMs);
         return;
       }
       clearTimeout(this.#impatience);
@@ -95,16 +84,14 @@ export class TurnQueue {
   }
 
   #next(): Line | undefined {
-    let borrower: Line | undefined;
     for (const line of this.#lines.values()) {
-      if (line.waiting.size === 0) continue;
-      if (line.running.size === 0) return line;
-      borrower ??= line;
+      // A job that has left its slot will want its worker again, and must not find it busy with a borrower.
+      if (line.waiting.size > 0 && (line.running.size === 0 || this.#lines.size === 1)) return line;
     }
-    return borrower;
+    return undefined;
   }
 
-  #takeBack(): void {
+  #recall(): void {
     this.#impatience = undefined;
     if (this.#next()?.running.size !== 0) return;
     const borrower = [...this.#lines.values()].find(({ running }) => running.size > 1);

@@ -47,10 +47,20 @@ t.test('rendering', await needsPrograms('helm 3.19'), async (t) => {
   t.equal(read(DEPLOY_FILE), await renderDeploy(), 'deploy/ is current; if not, npm run deploy');
 
   t.equal(
-    await succeed(render('{rbac: null, ignoreMutators: null}')),
+    await succeed(render('{rbac: null, ignoreMutators: null, webhook: {releaseTimeoutSeconds: null}}')),
     await succeed(render()),
     "--reuse-values gives it the first release's values, which lack these",
   );
+
+  t.test('a record has a longer timeout than other writes, and never a shorter one', async (t) => {
+    const timeouts = async (values) =>
+      loadAll(await succeed(render(values)))
+        .find((object) => object?.webhooks)
+        .webhooks.map(({ timeoutSeconds }) => timeoutSeconds);
+    t.strictSame(await timeouts(''), [15, 5, 5]);
+    t.strictSame(await timeouts('webhook: {releaseTimeoutSeconds: 10}'), [10, 5, 5]);
+    t.strictSame(await timeouts('webhook: {timeoutSeconds: 20}'), [20, 20, 20]);
+  });
 
   t.test('a mistyped value stops it, and is named', async (t) => {
     const mistakes = {
@@ -99,6 +109,7 @@ t.test('rendering', await needsPrograms('helm 3.19'), async (t) => {
         'mutatingwebhookconfigurations',
         'mutatingadmissionpolicies',
         '/metrics',
+        'subjectaccessreviews',
       ],
     );
     t.equal(find('Certificate').spec.secretName, spec.volumes[1].secret.secretName);

@@ -175,6 +175,16 @@ t.test('a plugin runs once, and again when its token is refused', async (t) => {
   t.equal(pluginRuns().length, 2);
 });
 
+t.test("it knows the context's namespace", async (t) => {
+  const { write, config } = await setUp(t);
+  const named = config('a');
+  named.contexts[0].context.namespace = 'shop';
+  t.strictSame(
+    [named, config('a')].map((content) => connect(write('a', content), 5000).namespace),
+    ['shop', 'default'],
+  );
+});
+
 t.test('a rotated token is used at once', async (t) => {
   const { fake, write, config } = await setUp(t);
   const api = connect(write('inner/a', config('a', { tokenFile: 'token' })), 5000);

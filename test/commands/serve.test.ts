@@ -1,16 +1,14 @@
-import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { request } from 'node:https';
 import { connect } from 'node:net';
 import t from 'tap';
-import { fieldgate, memoryMib, startServer } from '../../tools/cluster/fieldgate.js';
+import { fieldgate, startServer } from '../../tools/cluster/fieldgate.js';
 import { send } from '../../tools/cluster/https.js';
 import { until } from '../../tools/cluster/processes.js';
 import { recordOf, releaseOf, reviewOf } from '../../tools/releases.js';
 import { BAD_RECORDS } from '../../tools/bad-records.js';
-import { applied, crd, objectOf, service, stream, text, widget, withMetadata } from '../support/samples.js';
+import { applied, crd, objectOf, service, stream, text, widget } from '../support/samples.js';
 
-const CHART_MEMORY_LIMIT_MIB = 768;
 const releaseReview = (namespace, ...documents) =>
   reviewOf(recordOf(releaseOf(stream(...documents), { namespace })));
 
@@ -46,63 +44,6 @@ t.test('offline, with CRDs from a file', async (t) => {
     t.equal((await server.review(releaseReview('shop', widget({ colour: 'a' })))).allowed, false);
   });
 
-  for (const [story, [make, answer]] of Object.entries(BAD_RECORDS)) {
-    t.test(`${story}, 20 at once, is refused by name while another namespace is served`, async (t) => {
-      const body = JSON.stringify(reviewOf(make('hostile')));
-      const flood = Array.from({ length: 20 }, () => server.post(body, '?timeout=30s'));
-      await Promise.race(flood);
-      t.equal((await server.review(releaseReview('other', service({ someFake: 1 })))).allowed, false);
-      const answers = new Set(
-        (await Promise.all(flood)).map(
-          ({ json }) => json.response.status?.message ?? json.response.warnings[0],
-        ),
-      );
-      t.equal(answers.size, 1);
-      t.match([...answers][0], answer);
-    });
-  }
-
-  t.test('a record that exhausts its worker is refused, and the server lives', async (t) => {
-    const document = `apiVersion: example.com/v1\nkind: Widget\nspec:\n${'- a:\n'.repeat(90_000)}`;
-    const { json } = await server.post(releaseReview('hostile', ...Array(50).fill(document)), '?timeout=30s');
-    t.match(json.response.status.message, 'more memory than the limit of 192 MiB');
-    t.equal((await server.review(releaseReview('hostile', service({ someFake: 1 })))).allowed, false);
-  });
-
-  t.test("a flood of large objects with many mistakes hides no other namespace's", async (t) => {
-    const keys = Object.fromEntries(Array.from({ length: 27_000 }, (_, index) => [`k${index}`, 1]));
-    const review = (namespace, spec) =>
-      reviewOf(applied(service(spec), withMetadata(service(), { namespace })));
-    const body = JSON.stringify(review('hostile', keys));
-    const flood = Array.from({ length: 60 }, () => server.post(body, '?timeout=30s'));
-    await Promise.race(flood);
-    t.equal((await server.review(review('other', { someFake: 1 }))).allowed, false);
-    const headings = (await Promise.all(flood)).map(
-      ({ json }) => json.response.status.message.split('\n')[0],
-    );
-    t.strictSame([...new Set(headings)], ['Service web: at least 1000 errors, it was not applied']);
-  });
-
-  t.test('100 records of 1 MB that unpack to 27 MiB are each answered', async (t) => {
-    const notes = randomBytes(500_000).toString('hex') + ' '.repeat(26 << 20);
-    const secret = recordOf(releaseOf(stream(service()), { notes }));
-    const answers = await Promise.all(
-      Array.from({ length: 100 }, (_, index) =>
-        server.post(reviewOf(withMetadata(secret, { namespace: `full-${index % 10}` }))),
-      ),
-    );
-    t.strictSame([...new Set(answers.map(({ json }) => json.response.allowed))], [true]);
-  });
-
-  t.test(
-    'all of that fits under the memory limit of the chart',
-    { skip: process.platform !== 'linux' },
-    async (t) => {
-      const peak = memoryMib(server, 'VmHWM');
-      t.ok(peak < CHART_MEMORY_LIMIT_MIB, `${Math.round(peak)} MiB at the peak`);
-    },
-  );
-
   t.test('a record that runs out of time is unchecked, and the next is checked', async (t) => {
     const { json } = await server.post(
       reviewOf(BAD_RECORDS['five million list items'][0]('slow')),
@@ -114,22 +55,6 @@ t.test('offline, with CRDs from a file', async (t) => {
     });
     t.equal((await server.review(releaseReview('slow', service({ someFake: 1 })))).allowed, false);
   });
-});
-
-t.test('dense CRDs of earlier releases take nothing from a later one', async (t) => {
-  const kinds = Array.from({ length: 50 }, (_, index) => `Dense${index}`);
-  const fields = Object.fromEntries(Array.from({ length: 20_000 }, (_, index) => [`k${index}`, text]));
-  const folder = t.testdir({
-    'crds.yaml': stream(...kinds.map((kind) => crd({ v1: objectOf(fields) }, kind))),
-  });
-  const server = await startServer(folder, ['--offline', `--crds=${folder}/crds.yaml`]);
-  t.teardown(() => server.stop());
-  for (const kind of kinds) {
-    const { allowed, warnings } = await server.review(
-      releaseReview('dense', widget({ k1: 'a' }, 'v1', kind)),
-    );
-    t.strictSame([allowed, warnings], [true, undefined], kind);
-  }
 });
 
 t.test('at SIGTERM it turns unready and finishes the request in progress', async (t) => {

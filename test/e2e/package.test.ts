@@ -40,8 +40,10 @@ t.test('the packed package, with no node_modules', async (t) => {
       'cli.js',
       'commander.js',
       'fastest-levenshtein.js',
+      'ignore.js',
       'js-yaml.js',
       'main.js',
+      'p-limit.js',
     ]);
   });
 

@@ -1,13 +1,12 @@
 import { once } from 'node:events';
 import { setImmediate as tick } from 'node:timers/promises';
 import t from 'tap';
-import { QueueFullError, TurnQueue } from '../../src/server/turn-queue.js';
+import { TurnQueue } from '../../src/server/turn-queue.js';
 
-const never = new AbortController().signal;
-const queueOf = (slots, patienceMs = 60_000) =>
-  new TurnQueue({ slots, patienceMs, maxWeightPerKey: 10, maxWeight: 10 });
+const never = () => new AbortController().signal;
+const queueOf = (slots, patienceMs = 60_000) => new TurnQueue({ slots, patienceMs });
 
-t.test('keys take turns, and one borrows a slot only while no other waits', async (t) => {
+t.test('keys take turns, and one borrows a slot only while it is alone', async (t) => {
   for (const [slots, expected] of [
     [1, 'a b c a b a'],
     [2, 'a a b c a b'],
@@ -17,7 +16,7 @@ t.test('keys take turns, and one borrows a slot only while no other waits', asyn
     let [running, most] = [0, 0];
     await Promise.all(
       [...'aaabbc'].map((key) =>
-        queue.run(key, 1, never, async () => {
+        queue.run(key, never(), async () => {
           most = Math.max(most, ++running);
           started.push(key);
           await tick();
@@ -29,36 +28,45 @@ t.test('keys take turns, and one borrows a slot only while no other waits', asyn
   }
 });
 
-t.test('a borrowed slot is taken back for a key that waits, and its job runs again', async (t) => {
+t.test('a borrowed slot is recalled for a key that waits', async (t) => {
   const queue = queueOf(2, 1);
-  const [events, end] = [[], new AbortController()];
-  const endless = (name) =>
-    queue.run('hog', 1, never, async (signal) => {
-      events.push(name);
-      if (!end.signal.aborted) await once(AbortSignal.any([signal, end.signal]), 'abort');
-      signal.throwIfAborted();
-      return name;
+  const end = new AbortController();
+  const endless = () =>
+    queue.run('hog', never(), async ({ recalled }) => {
+      await Promise.race([once(recalled, 'abort'), once(end.signal, 'abort')]);
+      return recalled.aborted;
     });
-  const hogs = [endless('first'), endless('second')];
-  await queue.run('other', 1, never, async () => events.push('other') && end.abort());
-  t.strictSame(
-    [await Promise.all(hogs), events],
-    [
-      ['first', 'second'],
-      ['first', 'second', 'other', 'second'],
-    ],
-  );
+  const hogs = [endless(), endless()];
+  await queue.run('other', never(), async () => end.abort());
+  t.strictSame(await Promise.all(hogs), [false, true]);
 });
 
-t.test('a full line refuses its own key only, and a job that is given up frees its place', async (t) => {
-  const queue = new TurnQueue({ slots: 1, patienceMs: 60_000, maxWeightPerKey: 2, maxWeight: 3 });
+t.test('a job that has left its slot holds up no other, and keeps others from borrowing', async (t) => {
+  const queue = queueOf(2);
+  const [started, end] = [[], new AbortController()];
+  const run = (key, until, leaves) =>
+    queue.run(key, never(), async ({ leave }) => {
+      started.push(key);
+      if (leaves) leave();
+      await once(until, 'abort');
+    });
+  const waiting = [...'abc'].map((key) => run(key, end.signal, true));
+  void run('hog', never());
+  void run('hog', never());
+  await tick();
+  t.equal(started.join(' '), 'a b c hog');
+  end.abort();
+  await Promise.all(waiting);
+  await tick();
+  t.equal(started.join(' '), 'a b c hog hog');
+});
+
+t.test('a job that is given up while it waits never runs', async (t) => {
+  const queue = queueOf(1);
   const impatient = new AbortController();
-  const run = (key, signal = never) => queue.run(key, 1, signal, () => tick(key));
-  const jobs = [run('a'), run('a', impatient.signal), run('a'), run('b'), run('c')];
+  const run = (name, signal = never()) =>
+    queue.run('key', signal, () => tick(name)).catch((reason) => reason);
+  const jobs = [run('a'), run('b', impatient.signal), run('c')];
   impatient.abort('gone');
-  const results = (await Promise.allSettled(jobs)).map(
-    ({ value, reason }) => value ?? (reason instanceof QueueFullError ? 'full' : reason),
-  );
-  t.strictSame(results, ['a', 'gone', 'full', 'b', 'full']);
-  t.strictSame(await Promise.all([run('a'), run('a'), run('c')]), ['a', 'a', 'c']);
+  t.strictSame(await Promise.all([...jobs, run('d', impatient.signal)]), ['a', 'gone', 'c', 'gone']);
 });

@@ -17,7 +17,9 @@ export function appWith({
   const environment = { policy: toPolicy(configuration), schemas, modes, cluster };
   const decisions = [];
   const app = buildApp({
-    reviewer: createReviewer(environment, (body) => admitWrite(route(readRequest(body)), environment)),
+    reviewer: createReviewer(environment, ({ body, deadline }) =>
+      admitWrite(route(readRequest(body)), environment, deadline),
+    ),
     state: () => 'starting',
     onDecision: (_, decision) => decisions.push(decision),
   });

@@ -30,7 +30,7 @@ export async function fakeApi(t, { silenceMs = 5000, before = undefined } = {}) 
     };
     request.body = await text(incoming);
     requests.push(request);
-    const refusal = intercept(request);
+    const refusal = await intercept(request);
     if (refusal === 'silence') return;
     if (refusal === 'reset') return response.destroy();
     if (refusal === undefined && before !== undefined)
@@ -63,7 +63,7 @@ export async function fakeApi(t, { silenceMs = 5000, before = undefined } = {}) 
     requests,
     /** The body may be a function of the request. */
     serve: (path, body) => void routes.set(path, body),
-    /** The function sees each request first, and may give `{ status, headers }`, 'silence' or 'reset'. */
+    /** The function sees each request first, and may take its time, or give `{ status, headers }`, 'silence' or 'reset'. */
     intercept: (decide = () => undefined) => void (intercept = decide),
     collection: (path, objects = []) => collection(routes, path, objects),
   };

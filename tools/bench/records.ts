@@ -16,7 +16,7 @@ import { collections } from './workloads.js';
 const ROUNDS = 5;
 const BURST = 100;
 const FLAWED_EVERY = 5;
-const AS_THE_CHART = '?timeout=5s';
+const AS_THE_CHART = '?timeout=15s';
 
 interface Recorded {
   manifest: string;

@@ -74,7 +74,10 @@ export async function startServer(folder: string, args: readonly string[]): Prom
   await until(
     'fieldgate',
     async () => running.output.code !== null || (await send(`${url}/readyz`, { agent })).status === 200,
-  );
+  ).catch(async (cause: unknown) => {
+    const { stdout, stderr } = await running.stop();
+    throw new Error(`fieldgate did not become ready: ${stderr}${stdout}`, { cause });
+  });
   if (running.output.code !== null) throw new Error(`fieldgate did not start: ${running.output.stderr}`);
   const post: Server['post'] = (body, query = '') => send(`${url}/validate${query}`, { agent }, body);
   const review: Server['review'] = async (body) => valueAt((await post(body)).json, 'response') as JsonObject;

@@ -19,7 +19,6 @@
 admissionReviewVersions: [v1]
 sideEffects: NoneOnDryRun
 failurePolicy: {{ $webhook.failurePolicy }}
-timeoutSeconds: {{ $webhook.timeoutSeconds }}
 clientConfig:
   service:
     name: {{ include "fieldgate.fullname" $root }}
@@ -59,6 +58,8 @@ webhooks:
   # A record's namespace may be off while the one that it installs into is not.
   - name: releases.fieldgate.dev
     {{- include "fieldgate.entry" (list . list) | nindent 4 }}
+    {{- /* With --reuse-values, the values of an earlier chart lack it. A record never gets less than other writes. */}}
+    timeoutSeconds: {{ max (.Values.webhook.releaseTimeoutSeconds | default 15) .Values.webhook.timeoutSeconds }}
     rules:
       - apiGroups: [""]
         apiVersions: ["*"]
@@ -74,6 +75,7 @@ webhooks:
         expression: object.metadata.?labels.?name.orValue('') != '{{ .Release.Name }}'
   - name: annotations.fieldgate.dev
     {{- include "fieldgate.entry" (list . $notOff) | nindent 4 }}
+    timeoutSeconds: {{ .Values.webhook.timeoutSeconds }}
     rules:
       - apiGroups: ["*"]
         apiVersions: ["*"]
@@ -87,6 +89,7 @@ webhooks:
         expression: {{ $notOwner | quote }}
   - name: objects.fieldgate.dev
     {{- include "fieldgate.entry" (list . $notOff) | nindent 4 }}
+    timeoutSeconds: {{ .Values.webhook.timeoutSeconds }}
     {{- with .Values.webhook.objectKinds }}
     rules:
       {{- range . }}
