@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { schemaLocationOption } from './schema-location-flag.js';
 import {
   configOption,
   examples,
@@ -15,7 +16,8 @@ import {
 export interface CheckOptions extends SharedOptions, SchemaOptions {
   namespace?: string;
   release?: string;
-  output: Output | 'github';
+  output: Output | 'github' | 'exemptions';
+  schemaLocation?: string[];
   ignoreMissingSchemas?: boolean;
   values?: string[];
   /** `--values`, `--set` and `--set-string`, as Helm takes them. */
@@ -38,6 +40,7 @@ export function addCheck(program: Command): void {
     .description('check manifests, charts and kustomizations, as a first install would be')
     .argument('[path...]', 'files, folders, charts, or - for standard input')
     .option('--crds <path>', 'file or folder of CRDs; may be repeated', repeated)
+    .addOption(schemaLocationOption())
     .option('-f, --values <file>', 'values for a chart that is named; may be repeated', repeated)
     .option('--set <key=value>', "as Helm's; may be repeated", repeated)
     .option('--set-string <key=value>', "as Helm's; may be repeated", repeated)
@@ -46,12 +49,12 @@ export function addCheck(program: Command): void {
       'folder of charts that the repository uses and lacks; may be repeated',
       repeated,
     )
-    .option('--allow-network', 'pull charts and fetch remote bases')
+    .option('--allow-network', 'pull charts, and fetch remote bases and schemas')
     .option('--exclude <pattern>', 'leave out paths, in the syntax of .gitignore; may be repeated', repeated)
     .addOption(configOption())
     .option('-n, --namespace <name>', 'namespace of a chart, and of objects that name none')
     .option('--release <name>', 'name of the Helm release')
-    .addOption(outputOption('github'))
+    .addOption(outputOption('github', 'exemptions'))
     .addOption(ignoreOption())
     .addHelpText(
       'after',

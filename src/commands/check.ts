@@ -1,16 +1,15 @@
 import { toPolicy } from '../configuration/policy.js';
-import { InputError, STDIN } from '../manifest/files.js';
+import { InputError, isOnDisk, STDIN } from '../manifest/files.js';
 import type { Deployer } from '../pipeline/deployer.js';
 import { checkSet } from '../pipeline/pipeline.js';
 import type { ManifestSet } from '../pipeline/read.js';
-import { addVerdicts, emptyResults } from '../report/results.js';
+import { addGap, addVerdicts, emptyResults } from '../report/results.js';
 import { readInput } from '../repository/input.js';
-import { recorder } from '../repository/record.js';
 import type { CheckOptions } from './check-flags.js';
 import { loadSettings } from './load-configuration.js';
 import { indexCrds } from './load-crds.js';
 import { loadSources, type Sources } from './load-schemas.js';
-import { exitStatusOf, printResults } from './print-results.js';
+import { printCheck } from './print-results.js';
 
 /** A cluster that is asked by dry runs. */
 export interface Aim {
@@ -27,7 +26,7 @@ export async function check(given: readonly string[], options: CheckOptions, aim
   const schemas = options.namesSchemas ? options.schemas : (project?.schemas ?? options.schemas);
   const setting = {
     policy: toPolicy(configuration),
-    ...(aim?.sources ?? (await loadSources({ ...options, schemas }))),
+    ...(aim?.sources ?? (await loadSources({ ...options, schemas }, project))),
   };
 
   const results = emptyResults(options.ignoreMissingSchemas ?? project?.ignoreMissingSchemas);
@@ -37,6 +36,9 @@ export async function check(given: readonly string[], options: CheckOptions, aim
     excludes: [
       { folder: '.', lines: (options.exclude ?? []).map((pattern) => pattern.replace(/^\.\//, '/')) },
       { folder: project?.folder ?? '.', lines: project?.exclude ?? [] },
+      ...[...(options.schemaLocation ?? []), ...(project?.schemaLocations ?? [])]
+        .filter(isOnDisk)
+        .map((folder) => ({ folder, lines: ['/**/*.json'] })),
     ],
     chartFolders: [...(options.charts ?? []), ...(project?.charts ?? [])],
     schemas: setting.schemas,
@@ -45,18 +47,22 @@ export async function check(given: readonly string[], options: CheckOptions, aim
     onProgress: progress,
   });
 
-  const record = recorder(results);
   for (const [index, read] of input.sets.entries()) {
     if (index > 0) progress(`checking: ${index} of ${input.sets.length - 1}`);
     const { set, otherCrds, isNamedRelease, shown } = read();
     const target = isNamedRelease ? setting.target : undefined;
     const deployer = aim?.deployerFor(set);
-    record.verdicts(shown(await checkSet(set, { ...setting, otherCrds, target, deployer })));
+    addVerdicts(results, shown(await checkSet(set, { ...setting, otherCrds, target, deployer })));
   }
   progress('');
-  record.gaps(input.gaps());
-  printResults(results, options.output);
-  return exitStatusOf(results);
+  for (const { spot, message, isExcused, isGeneral } of input.gaps())
+    addGap(results, spot, {
+      cause: isExcused ? 'unavailable' : 'unreadable',
+      reason: message,
+      isExcused,
+      isGeneral,
+    });
+  return printCheck(results, options, configuration, setting);
 }
 
 function progress(text: string): void {

@@ -18,7 +18,16 @@ import { LimitError } from '../manifest/limits.js';
 import { parseYaml, YamlError } from '../manifest/yaml.js';
 import { nearestName } from '../rules/hints/nearest-name.js';
 
-const PROJECT_KEYS = ['rules', 'exemptions', 'exclude', 'crds', 'schemas', 'charts', 'ignoreMissingSchemas'];
+const PROJECT_KEYS = [
+  'rules',
+  'exemptions',
+  'exclude',
+  'crds',
+  'schemas',
+  'schemaLocations',
+  'charts',
+  'ignoreMissingSchemas',
+];
 
 /** `.fieldgate.yaml`. A pull request can change it, so it names no cluster, host or program, and no path outside the repository. */
 export interface Project {
@@ -29,6 +38,7 @@ export interface Project {
   crds: string[];
   charts: string[];
   schemas?: string;
+  schemaLocations: string[];
   ignoreMissingSchemas: boolean;
 }
 
@@ -58,6 +68,7 @@ async function loadProject(paths: readonly string[]): Promise<Project | undefine
   const root = gitRootOf(folder) ?? folder;
   const inside = (path: string, key: string): string => {
     try {
+      if (/^https?:/.test(path)) throw new InputError('a URL is taken only from the command line');
       const real = isWithin(root, resolve(folder, path)) ? realpathSync.native(resolve(folder, path)) : '';
       if (!isWithin(root, real) || !isOnDisk(real)) throw new InputError('the path leaves the repository');
       return relative('.', real) || '.';
@@ -84,6 +95,7 @@ async function loadProject(paths: readonly string[]): Promise<Project | undefine
       crds: pathsAt('crds'),
       charts: pathsAt('charts'),
       schemas,
+      schemaLocations: pathsAt('schemaLocations'),
       ignoreMissingSchemas,
     };
   });

@@ -1,19 +1,24 @@
 // What Flux fills in before it applies an object: `${VARIABLES}`, and what SOPS encrypted.
 import { isObject, stringAt, valueAt, type Json, type JsonObject } from './json.js';
 import { LimitError } from './limits.js';
+import type { Path } from './path.js';
 import { parseYaml, YamlError } from './yaml.js';
 
-export type Variables = ReadonlyMap<string, string>;
-
+const CIPHERTEXT = /ENC\[AES256_GCM,/;
 const PLACEHOLDER = /\$\{[#A-Za-z_]|ENC\[AES256_GCM,/;
 const WHOLE_PLACEHOLDER = /^(\$\{[#A-Za-z_][^}]*\}|ENC\[AES256_GCM,.*)$/;
-const VARIABLE = /\$\$|\$\{([A-Za-z_]\w*)(?::?[=-]((?:[^${}]|\$\{\w+\})*))?\}/g;
+// An escaped dollar; a variable, with its default if it has one; or the start of one with another function of the shell's.
+const VARIABLE = /\$\$|\$\{([A-Za-z_]\w*)(?:(?::?=|:-)((?:[^${}]|\$\{\w+\})*))?\}|\$\{[#A-Za-z_]/g;
 const NEEDS_QUOTES = /^[^\w$/.]|: | #|\n|[ :]$/;
 const SWITCH = 'kustomize.toolkit.fluxcd.io/substitute';
 
-/** Whether a text, or any text in a value, is not yet what the cluster will get. */
+/** Whether a text, or any text in a value, looks like a variable or ciphertext. */
 export function holdsPlaceholder(value: Json | undefined): boolean {
   return someString(value, PLACEHOLDER);
+}
+
+export function holdsCiphertext(value: Json | undefined): boolean {
+  return someString(value, CIPHERTEXT);
 }
 
 /** Whether any value is wholly unknown, so that not even its type is. */
@@ -35,30 +40,48 @@ export function withoutSops(object: JsonObject): JsonObject {
   return Object.fromEntries(Object.entries(object).filter(([key]) => key !== 'sops'));
 }
 
-/** A variable with neither a value nor a default stays as it is written. */
-export function substitute(object: JsonObject, variables: Variables): JsonObject {
+export interface Substituted {
+  object: JsonObject;
+  /** A variable stays as it is written, since what it gives is not known. */
+  isUnresolved: boolean;
+  /** Where a variable has neither a value nor a default. */
+  undefinedAt: Path[];
+}
+
+export function substitute(object: JsonObject, values: ReadonlyMap<string, string>): Substituted {
+  const result: Substituted = { object, isUnresolved: false, undefinedAt: [] };
   const isOff = ['labels', 'annotations'].some(
     (field) => valueAt(object, 'metadata', field, SWITCH) === 'disabled',
   );
-  if (isOff || !holdsPlaceholder(object)) return object;
+  if (isOff || !someString(object, /\$/)) return result;
 
-  const fill = (text: string): string =>
+  const fill = (text: string, path: Path): string =>
     text.replace(VARIABLE, (written, name?: string, fallback?: string) => {
+      if (written === '$$') return '$';
+      const value = name === undefined ? undefined : values.get(name);
+      if (!value && fallback !== undefined) return fill(fallback, path);
+      if (value !== undefined && !holdsPlaceholder(value)) return value;
+      result.isUnresolved = true;
       if (name === undefined) return written;
-      const value = variables.get(name);
-      if (holdsPlaceholder(value)) return `\${${name}}`;
-      return value || (fallback === undefined ? (value ?? written) : fill(fallback));
+      if (value === undefined && result.undefinedAt.at(-1) !== path) result.undefinedAt.push(path);
+      return `\${${name}}`;
     });
-  const visit = (value: Json | undefined): Json | undefined => {
-    if (Array.isArray(value)) return value.map((item) => visit(item) ?? null);
+  const visit = (value: Json | undefined, path: Path): Json | undefined => {
+    if (Array.isArray(value)) return value.map((item, index) => visit(item, [...path, index]) ?? null);
     if (isObject(value))
-      return Object.fromEntries(Object.entries(value).map(([key, child]) => [fill(key), visit(child)]));
+      return Object.fromEntries(
+        Object.entries(value).map(([written, child]) => {
+          const key = fill(written, path);
+          return [key, visit(child, [...path, key])];
+        }),
+      );
     if (typeof value !== 'string') return value;
-    const filled = fill(value);
+    const filled = fill(value, path);
     // Flux substitutes in YAML that it wrote itself, where the author's quotes are gone.
     return filled === value || NEEDS_QUOTES.test(value) || holdsPlaceholder(filled) ? filled : asYaml(filled);
   };
-  return visit(object) as JsonObject;
+  result.object = visit(object, []) as JsonObject;
+  return result;
 }
 
 function asYaml(text: string): Json {

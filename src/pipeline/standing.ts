@@ -1,70 +1,74 @@
-// How far a problem can be trusted in an object that is known only in part.
-import { isObject, valueAt, type Json, type JsonObject } from '../manifest/json.js';
-import { toManifest, type Manifest } from '../manifest/manifest.js';
-import { holdsPlaceholder, substitute, withoutSops, type Variables } from '../manifest/placeholders.js';
+// How far a problem can be trusted in an object that is known only in part. Only a reader with evidence says that it is.
+import { isObject, valueAt, type Json } from '../manifest/json.js';
+import type { Manifest } from '../manifest/manifest.js';
+import { holdsCiphertext, holdsPlaceholder } from '../manifest/placeholders.js';
 import type { Problem } from '../rules/problem.js';
-import { TYPES } from '../schema/types.js';
 
 export interface PartlyKnown extends Manifest {
   /**
-   * What is not at hand: some of its `values`, the `rest` of an object that may be only a base or a patch,
-   * or a `patch` that is known to apply to it.
+   * What is not at hand: some of its `values`; the `rest` of an object that is a base or a patch;
+   * `maybe-rest`, where only its folder suggests that; or a `patch` that is known to apply to it.
    */
-  lacks?: 'values' | 'rest' | 'patch';
-  /** As it was before its variables took their defaults, where it is not known that Flux fills them in. */
-  beforeDefaults?: JsonObject;
+  lacks?: 'values' | 'rest' | 'maybe-rest' | 'patch';
+  /**
+   * `unresolved`: its deployer fills in variables whose values are not known here. `possible`: its deployer is unknown,
+   * and may fill in `${NAME}`. `templated`: also `{{ name }}`. Absent where the text is sent as it is.
+   */
+  variables?: 'unresolved' | 'possible' | 'templated';
 }
 
-/** The manifest as it will be applied. Without variables, only defaults are filled in. */
-export function filledIn<Given extends PartlyKnown>(manifest: Given, variables?: Variables): Given {
-  const object = substitute(withoutSops(manifest.object), variables ?? new Map());
-  if (object === manifest.object) return manifest;
-  const { apiVersion, type } = toManifest(object) ?? manifest;
-  return {
-    ...manifest,
-    object,
-    apiVersion,
-    type,
-    beforeDefaults: variables === undefined ? manifest.object : undefined,
-  };
-}
+type IsUnknown = (value: Json | undefined) => boolean;
 
 export function trustIn(manifest: PartlyKnown, problem: Problem): 'excused' | 'unsure' | undefined {
-  const { lacks } = manifest;
-  if (restsOnPlaceholder(manifest, problem) || (lacks === 'rest' && problem.fault.type === 'missing'))
+  const { lacks, variables } = manifest;
+  const { fault, fate, path } = problem;
+  if (restsOn(variables === 'unresolved' ? holdsPlaceholder : holdsCiphertext, manifest, problem))
     return 'excused';
-  return lacks === 'patch' || (lacks !== undefined && problem.fate.startsWith('refused'))
-    ? 'unsure'
-    : undefined;
+  if (variables !== undefined && isInVariable(manifest, problem)) return 'excused';
+  switch (lacks) {
+    case undefined:
+      return undefined;
+    case 'patch':
+      return 'unsure';
+    case 'values':
+      return fate.startsWith('refused') ? 'unsure' : undefined;
+    case 'maybe-rest':
+      return fault.type === 'missing' || fate === 'refused-unless-merged' ? 'unsure' : undefined;
+    case 'rest':
+      if (fault.type === 'missing' || String(path.at(-1)).startsWith('$')) return 'excused';
+      // A patch with a target may give any apiVersion.
+      return fate.startsWith('refused') || path[0] === 'apiVersion' ? 'unsure' : undefined;
+  }
 }
 
-function restsOnPlaceholder(
-  { object, beforeDefaults }: PartlyKnown,
-  { path, fault, fate }: Problem,
-): boolean {
-  if (path.some((step) => holdsPlaceholder(step))) return true;
+/** Whether the faulty key or value itself holds what may be a variable. */
+function isInVariable({ object, variables }: PartlyKnown, { path, fault, fate }: Problem): boolean {
+  const isVariable = (text: unknown): boolean =>
+    typeof text === 'string' &&
+    (holdsPlaceholder(text) || (variables === 'templated' && text.includes('{{')));
+  if (path.some(isVariable)) return true;
+  return fault.type !== 'undeclared' && fate !== 'dropped' && isVariable(valueAt(object, ...path));
+}
+
+/** Whether a value that is certain to be replaced bears on the problem. */
+function restsOn(isUnknown: IsUnknown, { object }: Manifest, { path, fault, fate }: Problem): boolean {
   if (fault.type === 'undeclared' || fault.type === 'missing' || fate === 'dropped') return false;
   const value = valueAt(object, ...path);
-  if (fault.type === 'mistyped') {
-    if (typeof value === 'string') return holdsPlaceholder(value);
-    // Tools other than Flux keep the quotes around a variable.
-    const written = valueAt(beforeDefaults, ...path);
-    return typeof written === 'string' && (fault.expected & TYPES.string) !== 0;
-  }
-  if (holdsPlaceholder(value)) return true;
+  if (fault.type === 'mistyped') return typeof value === 'string' && isUnknown(value);
+  if (isUnknown(value)) return true;
   // A rule across fields compares a name with names, or a selector with labels.
   const compared = path.some((step) => step === 'labels' || step === 'selector')
     ? ['labels', 'selector']
     : path.slice(-1);
-  return fate === 'refused-unless-merged' && hasPlaceholderUnder(object, compared);
+  return fate === 'refused-unless-merged' && isUnknownUnder(isUnknown, object, compared);
 }
 
-function hasPlaceholderUnder(value: Json | undefined, keys: readonly (string | number)[]): boolean {
-  if (Array.isArray(value)) return value.some((item) => hasPlaceholderUnder(item, keys));
+function isUnknownUnder(isUnknown: IsUnknown, value: Json | undefined, keys: Problem['path']): boolean {
+  if (Array.isArray(value)) return value.some((item) => isUnknownUnder(isUnknown, item, keys));
   return (
     isObject(value) &&
     Object.entries(value).some(([key, child]) =>
-      keys.includes(key) ? holdsPlaceholder(child) : hasPlaceholderUnder(child, keys),
+      keys.includes(key) ? isUnknown(child) : isUnknownUnder(isUnknown, child, keys),
     )
   );
 }

@@ -1,5 +1,7 @@
+import { holdsPlaceholder, withoutSops } from '../manifest/placeholders.js';
 import { readDocuments } from '../manifest/documents.js';
 import type { Document, Manifest } from '../manifest/manifest.js';
+import type { Path } from '../manifest/path.js';
 import type { PartlyKnown } from '../pipeline/standing.js';
 import type { Helm } from './charts/helm.js';
 import type { ChartStore } from './charts/store.js';
@@ -21,6 +23,8 @@ export interface Deployed extends PartlyKnown {
   /** The file that it started from. */
   file: string;
   locate: Source['locate'];
+  /** Where it holds a variable that Flux will look for, and that nothing defines. */
+  undefinedAt?: readonly Path[];
 }
 
 export function sourceOf({ object, locate }: Deployed): Source {
@@ -43,4 +47,13 @@ export function asWritten(manifest: Manifest, file: string): Deployed {
 
 export function objectsIn(file: string, text: string): Deployed[] {
   return [...readDocuments(text, { file })].filter(isManifest).map((manifest) => asWritten(manifest, file));
+}
+
+/** Gives an object as it will be applied. */
+export type Finish = (object: Deployed) => Deployed;
+
+export function withUnknownDeployer<Given extends PartlyKnown>(manifest: Given): Given {
+  return holdsPlaceholder(manifest.object)
+    ? { ...manifest, object: withoutSops(manifest.object), variables: 'possible' }
+    : manifest;
 }

@@ -4,7 +4,7 @@ import { causeOf, decode, InputError, MANIFEST_FILE, readStdin, readText, STDIN 
 import { valueAt } from '../manifest/json.js';
 import type { Document, Manifest } from '../manifest/manifest.js';
 import { holdsPlaceholder } from '../manifest/placeholders.js';
-import { filledIn } from '../pipeline/standing.js';
+import { withUnknownDeployer } from './deployed.js';
 
 const TOOL_GROUP =
   /(^|\.)config\.k8s\.io$|^(skaffold|backstage\.io|kind\.x-k8s\.io|k3d\.io|kpt\.dev|eksctl\.io|(audit|kubeadm)\.k8s\.io)$/;
@@ -23,13 +23,7 @@ export function* fileDocuments(
   { onOther, isFound }: FileOptions,
 ): Generator<Document> {
   const mayBeOther = isFound || !MANIFEST_FILE.test(file);
-  // Ansible and others keep their templates as Helm does.
-  const isTemplate =
-    isFound === true &&
-    /(^|\/)templates\/[^/]*$/.test(file) &&
-    /\{[{%]/.test(text) &&
-    !text.includes('# Source: ');
-  if (onOther && (isTemplate || (mayBeOther && !/apiVersion|^[ \t"'{-]*kind["']?:/m.test(text)))) {
+  if (onOther && mayBeOther && !/apiVersion|^[ \t"'{-]*kind["']?:/m.test(text)) {
     if (text.trim() !== '') onOther();
     return;
   }
@@ -42,7 +36,9 @@ export function* fileDocuments(
       onOther?.();
     } else {
       // Nothing fills in what Helm has rendered.
-      yield hasPlaceholders && document.place.template === undefined ? filledIn(document) : document;
+      yield hasPlaceholders && document.place.template === undefined
+        ? withUnknownDeployer(document)
+        : document;
     }
   }
 }

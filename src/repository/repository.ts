@@ -1,25 +1,24 @@
 // The read stage for a repository: all that it deploys, as sets of manifests. Paths are absolute, with links resolved.
-import { dirname, relative } from 'node:path';
-import { causeOf, foldersUp, readText } from '../manifest/files.js';
-import { arrayAt, valueAt } from '../manifest/json.js';
 import type { Document } from '../manifest/manifest.js';
 import { readFiles } from '../pipeline/read.js';
 import { trustIn } from '../pipeline/standing.js';
 import { firstOf, type FindCrd } from '../schema/crd-index.js';
 import { UnavailableError, type SchemaSource } from '../schema/kind.js';
+import type { Build } from './builds.js';
 import type { LoadedChart } from './charts/chart.js';
 import { openHelm } from './charts/helm.js';
 import type { Installed } from './charts/install.js';
 import { addOwnCharts, missingOf, type ChartOptions } from './charts/own-charts.js';
 import { openChartStore } from './charts/store.js';
 import { crdsInFiles, type CrdHolders } from './crds.js';
-import { fileDocuments } from './file-documents.js';
 import { openDeployments, type Deployments } from './deployments.js';
 import type { GapError } from './gap.js';
-import { resourcesOf } from './kustomize/kustomization.js';
-import { openLayout, type Layout } from './layout.js';
+import { undefinedVariablesIn } from './flux/post-build.js';
+import { patchMatcher, targetedPatchesOf, type TargetedPatch } from './kustomize/unused-patches.js';
+import { openLayout } from './layout.js';
+import { plainDocuments } from './plain-files.js';
 import type { Excludes } from './search.js';
-import { select, type Selection } from './selection.js';
+import { select } from './selection.js';
 import type { RenderedSet, Show } from './shown.js';
 import type { Workspace } from './workspace.js';
 
@@ -80,14 +79,25 @@ export async function readRepository(
   await addOwnCharts(paths, selection, layout, deployments, renderers, options);
   await deployments.settle();
 
+  const noted = (await unusedPatchesOf(deployments)).map(({ locate }) => ({
+    rule: 'unused-patch' as const,
+    path: [],
+    fault: { type: 'unused-patch' as const },
+    fate: 'dropped' as const,
+    place: locate(['target']),
+  }));
+
   const { builds, installs } = deployments;
   return {
-    documents: (show) => looseDocuments(selection, layout, deployments, options.onOther, show),
+    documents: (show) => plainDocuments(selection, layout, deployments, { ...options, ...renderers }, show),
     rendered: [
-      ...builds.map((build): Rendered => () => {
-        const documents = deployments.objectsOf(build);
-        return { set: { ...readFiles(documents, options), documents, trustIn } };
+      ...builds.map(({ objects, keeps, finish }): Rendered => () => {
+        const documents = objects.filter(({ file }) => keeps(file)).map(finish);
+        return {
+          set: { ...readFiles(documents, options), documents, trustIn, notedIn: undefinedVariablesIn },
+        };
       }),
+      () => ({ set: { ...readFiles([]), documents: [], noted } }),
       ...installs.map((installed): Rendered => () => {
         const set = installed.read();
         // The objects of `helmCharts` are checked as kustomize left them.
@@ -125,47 +135,26 @@ function gapsOf(installs: readonly Installed[]): GapError[] {
   });
 }
 
-function* looseDocuments(
-  selection: Selection,
-  layout: Layout,
-  deployments: Deployments,
-  onOther: () => void,
-  show: Show,
-): Generator<Document> {
-  const { builds } = deployments;
-  const built = new Set(builds.flatMap(({ objects }) => objects.map(({ file }) => file)));
-  const resources = new Set(selection.kustomizations.flatMap(resourcesOf));
-  // Many repositories complete all their Flux objects with a patch, which one that is out of use has not had.
-  const hasDefaults = selection.deployers.some(({ object }) =>
-    arrayAt(object, 'spec', 'patches').some((patch) =>
-      /fluxcd|Kustomization|HelmRelease/.test(JSON.stringify(valueAt(patch, 'target') ?? '')),
-    ),
+/** The patches of the checked builds that match nothing in any build that includes them. */
+async function unusedPatchesOf({ builds, wake, settle }: Deployments): Promise<TargetedPatch[]> {
+  const unused = new Map<string, TargetedPatch>();
+  for (const { kustomization, isChecked } of builds)
+    for (const patch of isChecked ? targetedPatchesOf(kustomization) : [])
+      if (!unused.has(patch.key)) unused.set(patch.key, patch);
+  const dropUsed = (some: readonly Build[]): void => {
+    for (const { kustomization, objects, isWhole } of some) {
+      const mayMatch = patchMatcher(kustomization, objects);
+      for (const patch of targetedPatchesOf(kustomization))
+        if (unused.has(patch.key) && (!isWhole || mayMatch(patch))) unused.delete(patch.key);
+    }
+  };
+  const { length } = builds;
+  dropUsed(builds);
+  wake(
+    ({ kustomization }) =>
+      unused.size > 0 && targetedPatchesOf(kustomization).some(({ key }) => unused.has(key)),
   );
-  for (const file of selection.files) {
-    const isNamed = selection.named.has(file);
-    if (built.has(file) || layout.chartOf(file) !== undefined) continue;
-    const isPart = deployments.isTaken(file) || selection.isRead(file);
-    if (isPart && !(isNamed && resources.has(file))) {
-      if (!deployments.isTaken(file)) onOther();
-      continue;
-    }
-    // Beside a kustomization that does not list it, it may be a patch that is out of use.
-    const beside = foldersUp(dirname(file), layout.root).find((folder) => layout.kustomizations.at(folder));
-    const isCalledPatch =
-      !isPart && beside !== undefined && /(^|[^a-z])patch(es)?[^a-z]/i.test(relative(beside, file));
-    const mayBePatch = isPart || isCalledPatch || (!isNamed && beside !== undefined);
-    try {
-      const text = readText(file);
-      if ((isCalledPatch && !isNamed) || (beside !== undefined && /\$patch["']?:/.test(text))) onOther();
-      else {
-        for (const document of fileDocuments(show(file), text, { onOther, isFound: !isNamed }))
-          yield document.status === 'manifest' &&
-          (mayBePatch || (hasDefaults && document.type.group.endsWith('.fluxcd.io')))
-            ? Object.assign(document, { lacks: 'rest' })
-            : document;
-      }
-    } catch (error) {
-      yield { status: 'unreadable', reason: causeOf(error), place: { file: show(file) } };
-    }
-  }
+  await settle();
+  dropUsed(builds.slice(length));
+  return [...unused.values()];
 }

@@ -4,7 +4,7 @@ import { basename, join } from 'node:path';
 import { splitDocuments, type Chunk } from '../manifest/documents.js';
 import { EMPTY_FILE, KUSTOMIZATION_FILES, mayDeploy } from '../manifest/files.js';
 import { CRD_TYPE } from '../schema/crd.js';
-import { namesOf } from './catalogue.js';
+import { namesOf } from './references.js';
 import { objectsIn, type Deployed } from './deployed.js';
 import { GapError } from './gap.js';
 import { resourcesOf, withIncluded, type Kustomization } from './kustomize/kustomization.js';
@@ -18,6 +18,8 @@ export interface Selection {
   /** The files that were named, or found in a folder that was. */
   files: Set<string>;
   named: Set<string>;
+  /** All of the repository is selected. */
+  isWhole: boolean;
   archives: string[];
   kustomizations: Kustomization[];
   /** Whether a kustomization reads the file. */
@@ -78,8 +80,11 @@ export function select(paths: readonly string[], layout: Layout, excludes: Exclu
     });
   const own = deployersIn([...files]);
   // An overlay or a Flux Kustomization anywhere in the repository may complete what was named.
-  const isWhole = paths.includes(root) || !existsSync(join(root, '.git'));
-  const needsContext = !isWhole && (own.length > 0 || layout.kustomizationsAround([...files]).length > 0);
+  const isWhole = paths.includes(root);
+  const needsContext =
+    !isWhole &&
+    existsSync(join(root, '.git')) &&
+    (own.length > 0 || layout.kustomizationsAround([...files]).length > 0);
   const others = needsContext
     ? searchFolder(root, { root, excludes }).files.filter((file) => !files.has(file))
     : [];
@@ -96,6 +101,7 @@ export function select(paths: readonly string[], layout: Layout, excludes: Exclu
   return {
     files,
     named,
+    isWhole,
     archives,
     kustomizations: [...new Set(kustomizations.flatMap((kustomization) => [...withIncluded(kustomization)]))],
     isRead: (file) => reads.has(file),

@@ -3,7 +3,12 @@ import { mergeValues } from '../../templates/value-tree.js';
 import { isObject, type JsonObject } from '../../manifest/json.js';
 import type { Document, Manifest } from '../../manifest/manifest.js';
 import type { Path } from '../../manifest/path.js';
-import { holdsUnknownValue, withoutSops } from '../../manifest/placeholders.js';
+import {
+  holdsCiphertext,
+  holdsPlaceholder,
+  holdsUnknownValue,
+  withoutSops,
+} from '../../manifest/placeholders.js';
 import { readRelease, type ManifestSet } from '../../pipeline/read.js';
 import { trustIn } from '../../pipeline/standing.js';
 import type { Deployed, Renderers } from '../deployed.js';
@@ -26,8 +31,10 @@ export interface Install extends GivenValues {
   mayDemandValues?: boolean;
   /** It gets more values than the repository shows. */
   lacksValues?: boolean;
-  /** Whether a post-renderer changes objects of this kind. */
-  isPatched?: (kind: string) => boolean;
+  /** Set where a `${NAME}` in its values may be a variable. */
+  variables?: Deployed['variables'];
+  /** The spec of its HelmRelease, which may change what Helm renders. */
+  postRendering?: Source;
   /** The chart's values.schema.json is not applied. */
   skipsSchema?: boolean;
   isInKustomization?: boolean;
@@ -53,9 +60,10 @@ export async function renderChart(install: Install, { helm, root }: Renderers): 
     spot,
   );
   const recorded = (chart.recorded ??= keepingTraces(toRecordedChart(chart)));
+  const variables = holdsPlaceholder(values) ? install.variables : undefined;
   const isWhole =
     !install.lacksValues &&
-    !holdsUnknownValue(values) &&
+    !(variables === undefined ? holdsCiphertext(values) : holdsUnknownValue(values)) &&
     withSubcharts(chart).every(({ missing }) => missing.size === 0);
 
   const places = chartPlaces(install, values, root);
@@ -100,7 +108,8 @@ export async function renderChart(install: Install, { helm, root }: Renderers): 
     // The pipeline takes the objects of one file as deployed together.
     place: { file, template: manifest.place.template },
     file,
-    lacks: install.isPatched?.(manifest.type.kind) ? 'patch' : isWhole ? undefined : 'values',
+    lacks: isWhole ? undefined : 'values',
+    variables,
     locate: (path, isKey) => places.ofField(manifest, path, isKey),
   });
   const read: Installed['read'] = () => {

@@ -1,48 +1,22 @@
 import { join } from 'node:path';
 import { readDocuments } from '../../manifest/documents.js';
 import { KUSTOMIZATION_FILES } from '../../manifest/files.js';
-import { entriesAt, isObject, stringAt, valueAt } from '../../manifest/json.js';
-import type { Manifest } from '../../manifest/manifest.js';
+import { entriesAt } from '../../manifest/json.js';
 import type { Installed } from '../charts/install.js';
 import { asWritten, isManifest, objectsIn, type Deployed, type Renderers } from '../deployed.js';
-import { asGap, GapError } from '../gap.js';
+import { asGap, GapError, reporter } from '../gap.js';
 import { orNone, textOfFile } from '../sources.js';
 import { openCopier, type Original } from './copy.js';
 import { resourcesOf, withIncluded, type Kustomization } from './kustomization.js';
 import { baseAmong, locator } from './places.js';
-
-const ORIGIN = 'config.kubernetes.io/origin';
-
-const CAUSES: readonly [RegExp, string][] = [
-  [
-    /no matches for Id|no resource matches strategic merge patch|failed to find unique target/,
-    'a patch has no target',
-  ],
-  [/already registered id|ID conflict/, 'an object is given twice'],
-  [
-    /(add|replace|remove|test|move|copy) operation does not apply|testing value/,
-    'a JSON patch does not apply',
-  ],
-  [/unable to parse SM or JSON patch|must specify a target for JSON patch/, 'a patch is malformed'],
-  [/missing metadata\.name|missing kind|missing Resource metadata/, 'an object has no name or kind'],
-  [
-    /invalid Kustomization|Failed to read kustomization file/,
-    'a field of a kustomization is unknown or of the wrong type',
-  ],
-  [/expected kind (!= )?'Component'/, 'a component is given as a resource, or the other way round'],
-  [
-    /nothing selected by|unable to find field|fieldPath .* is missing/,
-    'a replacement finds no source or target',
-  ],
-  [/cannot merge or replace|behavior must be merge or replace/, "a generator's behavior does not fit"],
-  [/git fetch|dial tcp|status code \d/, 'a remote resource could not be fetched'],
-  [/MalformedYAMLError|yaml: /, 'a file is not valid YAML'],
-];
+import { kustomizeProgram, runKustomize } from './run.js';
 
 export interface Built {
   objects: Deployed[];
   /** The charts of `helmCharts`, whose values are still to be checked. */
   installs: Installed[];
+  /** It was built, and nothing was left out. */
+  isWhole: boolean;
 }
 
 /** Gives a function that builds a kustomization, and throws a GapError if it cannot. */
@@ -64,9 +38,9 @@ export function openKustomize(renderers: Renderers): (kustomization: Kustomizati
 
   return async (kustomization) => {
     const spot = { file: kustomization.file };
-    if (isListOfFiles(kustomization)) return { objects: readResources(kustomization), installs: [] };
-    const program = ['kustomize', 'kubectl'].find(workspace.has);
-    if (program === undefined) {
+    if (isListOfFiles(kustomization))
+      return { objects: readResources(kustomization), installs: [], isWhole: true };
+    if (kustomizeProgram(workspace) === undefined) {
       onGap(
         new GapError(
           spot,
@@ -79,40 +53,28 @@ export function openKustomize(renderers: Renderers): (kustomization: Kustomizati
         ...readResources(kustomization),
         ...installs.flatMap(({ read }) => read().documents.filter(isManifest)),
       ];
-      return { objects: objects.map((object) => ({ ...object, lacks: 'rest' })), installs };
+      return { objects: objects.map((object) => ({ ...object, lacks: 'rest' })), installs, isWhole: false };
     }
 
     const { folder, isPartial, installs } = await copier.copy(kustomization);
-    // Only copies can be reached, and Flux builds with no restriction too.
-    const args = [
-      program === 'kubectl' ? 'kustomize' : 'build',
-      '--load-restrictor=LoadRestrictionsNone',
-      folder,
-    ];
-    const { succeeded, stdout, stderr } = await workspace.run(program, args, () => spot);
-    if (!succeeded) {
-      const cause =
-        CAUSES.find(([pattern]) => pattern.test(stderr))?.[1] ?? 'run kustomize build for the cause';
-      const culprit = copier.originalOf(
-        [...stderr.matchAll(/(?:\.\.|fieldgate-\w+)\/(\d+(?:\.yaml)?)/g)].at(-1)?.[1] ?? '',
-      );
+    const explain = (cause: string, copy: string): GapError => {
+      const culprit = copier.originalOf(copy);
       const lacking = isPartial ? ' without what was left out' : '';
-      onGap(
+      return (
         flawedResource(kustomization) ??
-          new GapError(
-            { file: culprit ? fileOf(culprit) : spot.file },
-            `the kustomization does not build${lacking}: ${cause}`,
-            { isExcused: isPartial },
-          ),
+        new GapError(
+          { file: culprit ? fileOf(culprit) : spot.file },
+          `the kustomization does not build${lacking}: ${cause}`,
+          { isExcused: isPartial },
+        )
       );
-      return { objects: [], installs };
-    }
+    };
+    const built = await runKustomize(workspace, folder, spot, explain).catch(reporter(onGap));
+    if (built === undefined) return { objects: [], installs, isWhole: false };
 
     const locate = locator(kustomization);
-    const objects = [...readDocuments(stdout, spot)].map((document): Deployed => {
-      if (!isManifest(document))
-        throw new GapError(spot, `what kustomize built cannot be read: ${document.reason}`);
-      const original = copier.originalOf(takeOrigin(document));
+    const objects = built.map(({ manifest: document, origin }): Deployed => {
+      const original = copier.originalOf(origin);
       const file = original === undefined ? spot.file : fileOf(original);
       // A patch that replaces all annotations takes the origin with them.
       const candidates = (): Deployed[] =>
@@ -128,7 +90,7 @@ export function openKustomize(renderers: Renderers): (kustomization: Kustomizati
         },
       };
     });
-    return { objects, installs };
+    return { objects, installs, isWhole: !isPartial };
   };
 }
 
@@ -173,15 +135,4 @@ function mayLackPatches(kustomization: Kustomization): boolean {
         (target.type === 'remote' && role !== 'resource') || path[0] === 'transformers',
     ),
   );
-}
-
-function takeOrigin({ object }: Manifest): string {
-  const { metadata } = object;
-  const annotations = valueAt(metadata, 'annotations');
-  const origin = stringAt(annotations, ORIGIN);
-  if (origin === undefined || !isObject(metadata) || !isObject(annotations)) return '';
-  const others = Object.entries(annotations).filter(([key]) => key !== ORIGIN);
-  if (others.length === 0) delete metadata.annotations;
-  else metadata.annotations = Object.fromEntries(others);
-  return /^repo: /m.test(origin) ? '' : (/^(?:path|configuredIn): (.*)/m.exec(origin)?.[1] ?? '');
 }

@@ -9,6 +9,7 @@ import { asGap, excused, GapError } from '../gap.js';
 import { foldCase, isBuiltin } from './fields.js';
 import { renderHelmChart } from './helm-charts.js';
 import { helmChartsOf, type Kustomization, type Part, type Reference } from './kustomization.js';
+import { ORIGIN_OPTION } from './run.js';
 
 const PASSED_ON = `apiVersion kind metadata openapi namePrefix nameSuffix namespace commonLabels labels commonAnnotations
   patchesStrategicMerge patchesJson6902 patches images imageTags replacements replicas vars sortOptions resources components
@@ -147,7 +148,7 @@ export function openCopier(renderers: Renderers): Copier {
     const own = {
       ...Object.fromEntries(Object.entries(content).filter(([key]) => !HANDLED_HERE.includes(key))),
       resources: [...arrayAt(content, 'resources'), ...rendered.flat()],
-      buildMetadata: ['originAnnotations'],
+      ...ORIGIN_OPTION,
     };
     const folder = workspace.writeFolder([['kustomization.yaml', JSON.stringify(own)]]);
     originals.set(basename(folder), { file: kustomization.file });

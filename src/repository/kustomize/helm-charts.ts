@@ -1,8 +1,8 @@
 // `helmCharts` is rendered here, since kustomize would pull charts and give Helm whatever the repository asks.
 import { join } from 'node:path';
-import { stringAt, stringsAt, valueAt } from '../../manifest/json.js';
+import { isObject, stringAt, stringsAt, valueAt, type Json } from '../../manifest/json.js';
 import { enter } from '../bounds.js';
-import { versionAt, type LoadedChart } from '../charts/chart.js';
+import { readChartFile, VALUES_FILE, versionAt, type LoadedChart } from '../charts/chart.js';
 import { renderChart, type Installed } from '../charts/install.js';
 import { isVersionOf } from '../charts/store.js';
 import type { Renderers } from '../deployed.js';
@@ -21,6 +21,7 @@ export async function renderHelmChart(
   const entry = sourceAt(kustomization, 'helmCharts', index);
   const { value } = entry;
   const version = versionAt(value, 'version');
+  const kubeVersion = versionAt(value, 'kubeVersion');
   const chart = await findChart(kustomization, entry, renderers);
   const targets = (field: string): Source[] =>
     kustomization.references
@@ -33,9 +34,11 @@ export async function renderHelmChart(
       });
   const [file, inline] = [targets('valuesFile'), sourceAt(entry, 'valuesInline')];
   const merging = stringAt(value, 'valuesMerge');
+  // With no file, kustomize takes the chart's own, which in a merge wins over what is inline.
+  const defaults = readChartFile(chart, VALUES_FILE)?.value;
   const first =
     merging === 'merge'
-      ? [inline, ...file]
+      ? [file.length > 0 ? inline : { ...inline, value: without(defaults, inline.value) }, ...file]
       : merging === 'replace' && inline.value
         ? [inline]
         : [...file, inline];
@@ -50,12 +53,26 @@ export async function renderHelmChart(
           valueAt(value, field) === true ? [flag] : [],
         ),
         ...stringsAt(value, 'apiVersions').map((apiVersion) => `--api-versions=${apiVersion}`),
+        ...(kubeVersion === undefined ? [] : [`--kube-version=${kubeVersion}`]),
       ],
+      variables: 'possible',
       spot: () => entry.locate(['version']),
       isInKustomization: true,
       wantedVersion: (await isVersionOf(chart, version)) ? undefined : version,
     },
     renderers,
+  );
+}
+
+/** The values that the defaults do not have. */
+function without(defaults: Json | undefined, values: Json | undefined): Json | undefined {
+  if (!isObject(values)) return values;
+  return Object.fromEntries(
+    Object.entries(values).flatMap(([key, value]) => {
+      const own = valueAt(defaults, key);
+      if (own === undefined) return [[key, value]];
+      return isObject(own) && isObject(value) ? [[key, without(own, value)]] : [];
+    }),
   );
 }
 

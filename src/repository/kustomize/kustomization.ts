@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { KUSTOMIZATION_FILES } from '../../manifest/files.js';
-import { arrayAt, isObject, stringAt, valueAt, type JsonObject } from '../../manifest/json.js';
+import { isObject, stringAt } from '../../manifest/json.js';
 import type { Path } from '../../manifest/path.js';
 import { enter } from '../bounds.js';
 import { asGap, GapError } from '../gap.js';
 import { embeddedIn, itemsOf, readSources, sourceAt, type Source } from '../sources.js';
+import { edited, hasEdits, type Edits } from './edits.js';
 import {
   BUILTIN_PLUGIN_FIELDS,
   isBuiltin,
@@ -52,8 +53,8 @@ export interface Kustomizations {
   at: (folder: string) => Kustomization | undefined;
   /** One that is not written out, as Flux and Argo CD make them. */
   of: (source: Source, folder: string) => Kustomization;
-  /** A kustomization with the changes that Flux or Argo CD lays over it. */
-  over: (base: Kustomization, changes: Overlay) => Kustomization;
+  /** A kustomization as Flux or Argo CD changes it. */
+  edit: (base: Kustomization, edits: Edits) => Kustomization;
 }
 
 export function openKustomizations(root: string): Kustomizations {
@@ -140,34 +141,10 @@ export function openKustomizations(root: string): Kustomizations {
     return toPlugins(resourcesOf(kustomization).flatMap(readSources), [...kustomization.reads]);
   };
 
-  const over = (base: Kustomization, changes: Overlay): Kustomization => {
-    if (Object.keys(changes.value).length === 0) return base;
-    const own = base.isComponent
-      ? { components: ['.', ...arrayAt(changes.value, 'components')] }
-      : { resources: ['.'] };
-    return of({ ...changes, value: { ...changes.value, ...own } }, base.folder);
-  };
+  const edit = (base: Kustomization, edits: Edits): Kustomization =>
+    hasEdits(edits) && base.gap === undefined ? of(edited(base, edits), base.folder, base.file) : base;
 
-  return { at, of, over };
-}
-
-export interface Overlay extends Source {
-  value: JsonObject;
-}
-
-/** The fields of a kustomization that Flux and Argo CD let their own objects set. */
-export function overlay({ value, locate }: Source, namespaceField: string): Overlay {
-  const fields = ['namespace', 'namePrefix', 'nameSuffix', 'components', 'patches'];
-  const written = (field: string | number): string | number =>
-    field === 'namespace' ? namespaceField : field;
-  const given = fields.flatMap((field) => {
-    const found = valueAt(value, written(field));
-    return found && !(Array.isArray(found) && found.length === 0) ? [[field, found] as const] : [];
-  });
-  return {
-    value: Object.fromEntries(given),
-    locate: ([field = 'path', ...rest]) => locate([written(field), ...rest]),
-  };
+  return { at, of, edit };
 }
 
 function filesOf({ references }: Part): string[] {

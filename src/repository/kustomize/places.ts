@@ -1,6 +1,7 @@
 // Which file wrote a field of what kustomize built.
 import { stringAt, valueAt, type Json } from '../../manifest/json.js';
 import type { Manifest } from '../../manifest/manifest.js';
+import { memoise } from '../../manifest/memoise.js';
 import type { Path } from '../../manifest/path.js';
 import { sourceOf, type Deployed } from '../deployed.js';
 import {
@@ -44,27 +45,35 @@ export function baseAmong(
 export function locator(
   top: Kustomization,
 ): (built: Manifest, base: Deployed | undefined, origin: string, path: Path, isKey?: boolean) => Spot {
-  const patches = new Map<Kustomization, Patch[]>();
+  const patchesIn = memoise(patchesOf);
   return (built, base, origin, path, isKey) => {
     const applied = [...withIncluded(top)].filter(
       (one) => one === top || one.isComponent || one.reads.has(origin),
     );
     const layers: Layer[] = base === undefined ? [] : [sourceOf(base)];
     for (const kustomization of applied) {
-      if (!patches.has(kustomization)) patches.set(kustomization, patchesOf(kustomization));
       layers.push(
         ...generatedLayers(kustomization, built),
         ...metadataLayers(kustomization),
-        ...(patches.get(kustomization) ?? [])
-          .filter((patch) => appliesTo(patch, built, base))
-          .flatMap(({ source }) => patchLayers(source, path)),
+        ...layersOf(patchesIn(kustomization), built, base, path),
       );
     }
     return locateInLayers(layers, built.object, path, isKey) ?? { file: origin };
   };
 }
 
-function patchesOf(part: Part): Patch[] {
+export function layersOf(
+  patches: readonly Patch[],
+  built: Manifest,
+  base: Deployed | undefined,
+  path: Path,
+): Layer[] {
+  return patches
+    .filter((patch) => appliesTo(patch, built, base))
+    .flatMap(({ source }) => patchLayers(source, path));
+}
+
+export function patchesOf(part: Part): Patch[] {
   const targetBeside = (path: Path): Json | undefined => valueAt(part.value, ...path.slice(0, -1), 'target');
   const referred = part.references.flatMap(({ path, role, target }): Patch[] => {
     if (target.type === 'plugins') return target.plugins.flatMap(patchesOf);

@@ -1,17 +1,29 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
-import { arrayAt, isObject, stringAt, stringsAt, valueAt } from '../manifest/json.js';
-import { enter } from './bounds.js';
-import { nameOf } from './catalogue.js';
-import { CHART_FILE, readChartFile, versionAt, type LoadedChart } from './charts/chart.js';
-import type { Install } from './charts/install.js';
-import type { ChartStore } from './charts/store.js';
-import { sourceOf, type Deployed } from './deployed.js';
-import { excused, type GapError } from './gap.js';
-import { overlay, type Kustomization } from './kustomize/kustomization.js';
-import type { Layout } from './layout.js';
-import { searchFolder } from './search.js';
-import { embeddedIn, itemsOf, orNone, readSources, sourceAt, type Source, type Spot } from './sources.js';
+import { arrayAt, isObject, stringAt, stringsAt, valueAt } from '../../manifest/json.js';
+import { enter } from '../bounds.js';
+import { nameOf } from '../references.js';
+import { CHART_FILE, readChartFile, versionAt, type LoadedChart } from '../charts/chart.js';
+import type { Install } from '../charts/install.js';
+import type { ChartStore } from '../charts/store.js';
+import type { Deployed } from '../deployed.js';
+import { excused, type GapError } from '../gap.js';
+import type { Kustomization } from '../kustomize/kustomization.js';
+import type { Layout } from '../layout.js';
+import { searchFolder } from '../search.js';
+import {
+  embeddedIn,
+  itemsOf,
+  orNone,
+  readSources,
+  sourceAt,
+  type Source,
+  textOfFile,
+  type Spot,
+} from '../sources.js';
+import { literalFlag } from '../flux/values.js';
+import { editsOf } from './edits.js';
+import { folderOf, pathIn, sourcesOf, withVariables } from './sources.js';
 
 export function isApplication({ type }: Deployed): boolean {
   return type.group === 'argoproj.io' && type.kind === 'Application';
@@ -33,34 +45,21 @@ export function gapOfApplicationSet(deployed: Deployed): GapError | undefined {
   );
 }
 
-function sourcesOf(application: Deployed): Source[] {
-  const spec = sourceAt(sourceOf(application), 'spec');
-  const several = itemsOf(spec, 'sources');
-  return several.length > 0 ? several : [sourceAt(spec, 'source')].filter(({ value }) => isObject(value));
-}
-
-function pathIn(
-  source: Source,
-  path: string | undefined,
-  application: Deployed,
-  layout: Layout,
-): string | undefined {
-  if (path === undefined || valueAt(source.value, 'plugin') !== undefined) return undefined;
-  return layout.pathIn(layout.isOwnUrl(stringAt(source.value, 'repoURL')), path, application.file);
-}
-
-const folderOf = (source: Source, application: Deployed, layout: Layout): string | undefined =>
-  pathIn(source, stringAt(source.value, 'path'), application, layout);
-
 /** A folder of plain files needs no building: they are checked as they are. */
 export function kustomizationsOfApplication(application: Deployed, layout: Layout): Kustomization[] {
-  return sourcesOf(application).flatMap((source) => {
-    const folder = folderOf(source, application, layout);
-    const own = folder === undefined ? undefined : layout.kustomizations.at(folder);
+  return sourcesOf(application, layout).flatMap((source) => {
+    const own = kustomizationOf(source, application, layout);
     return own === undefined
       ? []
-      : [layout.kustomizations.over(own, overlay(sourceAt(source, 'kustomize'), 'namespace'))];
+      : [layout.kustomizations.edit(own, editsOf(sourceAt(source, 'kustomize'), own))];
   });
+}
+
+function kustomizationOf(source: Source, application: Deployed, layout: Layout): Kustomization | undefined {
+  const folder = folderOf(source, application, layout);
+  if (folder === undefined) return undefined;
+  const isChart = isObject(valueAt(source.value, 'helm')) && existsSync(join(folder, CHART_FILE));
+  return isChart ? undefined : layout.kustomizations.at(folder);
 }
 
 /** One for each source that is a chart. Each may reject with a GapError. */
@@ -69,15 +68,15 @@ export function installsOfApplication(
   layout: Layout,
   charts: ChartStore,
 ): Promise<Install>[] {
-  return sourcesOf(application).flatMap((source) => {
-    const chart = chartOf(source, application, layout, charts);
+  return sourcesOf(application, layout).flatMap((source) => {
+    const chart = chartOfSource(source, application, layout, charts);
     return chart === undefined
       ? []
       : [chart.then((loaded) => toInstall(loaded, source, application, layout))];
   });
 }
 
-function chartOf(
+export function chartOfSource(
   source: Source,
   application: Deployed,
   layout: Layout,
@@ -110,7 +109,7 @@ function chartOf(
     return valueAt(value, 'helm') === undefined
       ? excuse('its path was not found in this repository')
       : charts.find({ name: posix.basename(path) }, () => locate(['path']));
-  if (layout.kustomizations.at(folder) !== undefined) return undefined;
+  if (kustomizationOf(source, application, layout) !== undefined) return undefined;
   if (existsSync(join(folder, CHART_FILE))) return charts.load(folder);
   const { files } = searchFolder(folder, {
     root: layout.root,
@@ -122,15 +121,25 @@ function chartOf(
 
 function toInstall(chart: LoadedChart, source: Source, application: Deployed, layout: Layout): Install {
   const helm = sourceAt(source, 'helm');
-  const files = itemsOf(helm, 'valueFiles').map((entry) => readValueFile(entry, chart, application, layout));
+  const files = itemsOf(helm, 'valueFiles').map((entry) => readValueFile(entry));
   const object = sourceAt(helm, 'valuesObject');
   const parameters = itemsOf(helm, 'parameters').map(({ value, locate }) => {
     // Argo CD escapes commas, except in a list.
-    const text = (versionAt(value, 'value') ?? '').replace(/\$\{?(ARGOCD_\w+|KUBE_VERSION)\}?/g, '${$1}');
+    const text = withVariables(versionAt(value, 'value') ?? '');
     const escaped = /^\{.*\}$/.test(text) ? text : text.replace(/(?<!\\),/g, '\\,');
     const flag = valueAt(value, 'forceString') === true ? '--set-string' : '--set';
     return { flag: `${flag}=${stringAt(value, 'name') ?? ''}=${escaped}`, spot: () => locate(['name']) };
   });
+  const fileParameters = itemsOf(helm, 'fileParameters').map((entry) => {
+    const [file] = fileOf(sourceAt(entry, 'path')) ?? [];
+    const text = file === undefined ? '${unknown}' : textOfFile(file);
+    const flag = literalFlag(stringAt(entry.value, 'name') ?? '', text);
+    return { flag, spot: () => entry.locate(['name']), isKnown: file !== undefined };
+  });
+  const hasStandIns =
+    parameters.some(({ flag }) => /\$\{(ARGOCD|KUBE)_/.test(flag)) ||
+    fileParameters.some(({ isKnown }) => !isKnown);
+  const kubeVersion = versionAt(helm.value, 'kubeVersion');
   return {
     chart,
     name: stringAt(helm.value, 'releaseName') ?? nameOf(application),
@@ -140,38 +149,41 @@ function toInstall(chart: LoadedChart, source: Source, application: Deployed, la
       ...files.flatMap((found) => found ?? []),
       ...(isObject(object.value) ? [object] : embeddedIn(sourceAt(helm, 'values'))),
     ],
-    sets: parameters,
-    flags: stringsAt(helm.value, 'apiVersions').map((apiVersion) => `--api-versions=${apiVersion}`),
+    sets: [...parameters, ...fileParameters],
+    flags: [
+      ...stringsAt(helm.value, 'apiVersions').map((apiVersion) => `--api-versions=${apiVersion}`),
+      ...(kubeVersion ? [`--kube-version=${kubeVersion}`] : []),
+      ...(valueAt(helm.value, 'skipTests') === true ? ['--skip-tests'] : []),
+    ],
+    variables: hasStandIns ? 'unresolved' : application.variables,
     spot: () => source.locate([valueAt(source.value, 'chart') === undefined ? 'path' : 'chart']),
-    lacksValues:
-      files.includes(undefined) ||
-      itemsOf(helm, 'fileParameters').length > 0 ||
-      application.lacks !== undefined,
+    lacksValues: files.includes(undefined) || application.lacks !== undefined,
     skipsSchema: valueAt(helm.value, 'skipSchemaValidation') === true,
   };
 
   /** Absent if the file is kept elsewhere. */
-  function readValueFile(
-    { value, locate }: Source,
-    from: LoadedChart,
-    owner: Deployed,
-    { root }: Layout,
-  ): Source[] | undefined {
-    const spot = (): Spot => locate([]);
+  function readValueFile(entry: Source): Source[] | undefined {
+    const found = fileOf(entry);
+    if (found !== undefined) return found.flatMap(readSources);
+    const packed = readChartFile(chart, posix.normalize(stringAt(entry.value) ?? ''));
+    return packed && [{ value: packed.value, locate: () => entry.locate([]) }];
+  }
+
+  /** Absent if the file is not in this repository, and empty if it may be missing and is. */
+  function fileOf({ value, locate }: Source): string[] | undefined {
     if (typeof value !== 'string' || value.includes('://') || /[*?]|.\$/.test(value)) return undefined;
     const [, ref, rest] = /^\$([^/]+)\/(.*)/.exec(value) ?? [];
-    const holder =
-      ref === undefined ? source : sourcesOf(owner).find((other) => stringAt(other.value, 'ref') === ref);
-    const isOptional = valueAt(helm.value, 'ignoreMissingValueFiles') === true;
     if (ref !== undefined || value.startsWith('/')) {
-      const file = holder && pathIn(holder, rest ?? value, owner, layout);
-      return file === undefined ? undefined : readSources(file);
+      const holder =
+        ref === undefined
+          ? source
+          : sourcesOf(application, layout).find((other) => stringAt(other.value, 'ref') === ref);
+      const file = holder && pathIn(holder, rest ?? value, application, layout);
+      return file === undefined ? undefined : [file];
     }
-    if (folderOf(source, owner, layout) === undefined) {
-      const packed = readChartFile(from, posix.normalize(value));
-      return packed && [{ value: packed.value, locate: spot }];
-    }
-    const read = (): string[] => [enter(root, dirname(from.spot.file), value, spot).path];
-    return (isOptional ? orNone(read) : read()).flatMap(readSources);
+    const folder = folderOf(source, application, layout);
+    if (folder === undefined) return undefined;
+    const find = (): string[] => [enter(layout.root, folder, value, () => locate([])).path];
+    return valueAt(helm.value, 'ignoreMissingValueFiles') === true ? orNone(find) : find();
   }
 }

@@ -1,8 +1,9 @@
 // The objects that Flux would read from the cluster: sources, and the ConfigMaps and Secrets of values and variables.
 import { dirname } from 'node:path';
 import { arrayAt, entriesAt, stringAt } from '../manifest/json.js';
+import { holdsPlaceholder } from '../manifest/placeholders.js';
 import type { Path } from '../manifest/path.js';
-import type { Deployed } from './deployed.js';
+import { withUnknownDeployer, type Deployed } from './deployed.js';
 import type { Source } from './sources.js';
 
 /** Objects that are applied together. */
@@ -10,12 +11,14 @@ export interface Unit {
   objects: Deployed[];
   /** The unit that holds the object which deploys this one. */
   parent?: Unit;
+  /** Gives one of its objects as it will be applied. */
+  finish: (object: Deployed) => Deployed;
 }
 
 /** Finds what an object refers to. Where the repository has several that differ, it finds none. */
 export type Find = (kind: string, name: string | undefined, namespace?: string) => Deployed | undefined;
 
-export interface Catalogue {
+export interface References {
   add: (unit: Unit) => void;
   seenFrom: (unit: Unit, referrer: Deployed) => Find;
 }
@@ -32,15 +35,20 @@ export function namesOf(deployed: Deployed): string[] {
   );
 }
 
+/** Stands for a name that holds a variable. */
+const ANY_NAME = '*';
+
 const topOf = (unit: Unit): Unit => (unit.parent === undefined ? unit : topOf(unit.parent));
 
 /** `written` gives objects as their files have them, for what no build has shown. */
-export function openCatalogue(written: (kind: string, name: string) => Deployed[]): Catalogue {
+export function openReferences(written: (kind: string, name: string) => Deployed[]): References {
   const known = new Map<string, { object: Deployed; unit: Unit }[]>();
   return {
     add: (unit) => {
       for (const object of unit.objects) {
-        for (const key of namesOf(object).map((name) => `${object.type.kind}/${name}`)) {
+        for (const key of namesOf(object).map(
+          (name) => `${object.type.kind}/${holdsPlaceholder(name) ? ANY_NAME : name}`,
+        )) {
           if (!known.has(key)) known.set(key, []);
           known.get(key)?.push({ object, unit });
         }
@@ -51,8 +59,13 @@ export function openCatalogue(written: (kind: string, name: string) => Deployed[
       (kind, name, namespace = namespaceOf(referrer)) => {
         if (name === undefined) return undefined;
         const fits = (object: Deployed): boolean =>
-          namespace === undefined || (namespaceOf(object) ?? namespace) === namespace;
-        const built = (known.get(`${kind}/${name}`) ?? []).filter(({ object }) => fits(object));
+          namespace === undefined ||
+          (namespaceOf(object) ?? namespace) === namespace ||
+          holdsPlaceholder(namespaceOf(object));
+        const built = [name, ANY_NAME]
+          .flatMap((key) => known.get(`${kind}/${key}`) ?? [])
+          .map(({ object, unit }) => ({ object: unit.finish(object), unit }))
+          .filter(({ object }) => namesOf(object).includes(name) && fits(object));
         // A repository of several clusters has one for each.
         const nearest = [
           built.filter(({ unit }) => unit === from),
@@ -61,7 +74,7 @@ export function openCatalogue(written: (kind: string, name: string) => Deployed[
         ]
           .find((found) => found.length > 0)
           ?.map(({ object }) => object);
-        const all = nearest ?? written(kind, name).filter(fits);
+        const all = nearest ?? written(kind, name).map(withUnknownDeployer).filter(fits);
         const beside = all.filter(({ file }) => dirname(file) === dirname(referrer.file));
         const candidates = beside.length > 0 ? beside : all;
         const contents = new Set(

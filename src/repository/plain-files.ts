@@ -1,0 +1,86 @@
+// The files that no build or chart takes, which are checked as they are written.
+import { dirname, relative } from 'node:path';
+import { causeOf, foldersUp, readText } from '../manifest/files.js';
+import type { Document, Manifest } from '../manifest/manifest.js';
+import type { PartlyKnown } from '../pipeline/standing.js';
+import { SKIP_MARKER } from './argo-cd/directories.js';
+import type { Deployments } from './deployments.js';
+import { fileDocuments } from './file-documents.js';
+import { patchesFluxObjects } from './flux/kustomization.js';
+import { excused, type GapError } from './gap.js';
+import { resourcesOf } from './kustomize/kustomization.js';
+import type { Layout } from './layout.js';
+import type { Selection } from './selection.js';
+import type { Show } from './shown.js';
+
+const PATCH_DIRECTIVE = /^[\s{,"'-]*\$patch["']?:|[{,] *["']?\$patch["']?:/m;
+const CALLED_PATCH = /(^|[^a-z])patch(es)?[^a-z]/i;
+
+export interface Listeners {
+  onOther: () => void;
+  onGap: (gap: GapError) => void;
+}
+
+export function* plainDocuments(
+  selection: Selection,
+  layout: Layout,
+  { builds, directories, isTaken }: Deployments,
+  { onOther, onGap }: Listeners,
+  show: Show,
+): Generator<Document> {
+  const built = new Set(builds.flatMap(({ objects }) => objects.map(({ file }) => file)));
+  const resources = new Set(selection.kustomizations.flatMap(resourcesOf));
+  // A Flux object that is out of use has not had the patch that completes the others.
+  const hasDefaults = selection.deployers.some(patchesFluxObjects);
+
+  /** A file that lies below a kustomization, and that none lists, may be a patch that is out of use. */
+  const lacksOf = (file: string, text: string): PartlyKnown['lacks'] => {
+    const holder = foldersUp(dirname(file), layout.root).find((folder) => layout.kustomizations.at(folder));
+    if (holder === undefined) return undefined;
+    if (PATCH_DIRECTIVE.test(text) || CALLED_PATCH.test(relative(holder, file))) return 'rest';
+    return holder === dirname(file) ? 'maybe-rest' : undefined;
+  };
+
+  for (const file of selection.files) {
+    const isNamed = selection.named.has(file);
+    if (built.has(file) || layout.chartOf(file) !== undefined) continue;
+    const isPart = isTaken(file) || selection.isRead(file);
+    if (isPart && !(isNamed && resources.has(file))) {
+      if (!isTaken(file)) onOther();
+      continue;
+    }
+    try {
+      const text = readText(file);
+      const answers = directories.map((takes) => takes(file));
+      if (text.includes(SKIP_MARKER) || (answers.includes(false) && !answers.includes(true))) {
+        onOther();
+        continue;
+      }
+      const lacks = isPart ? 'rest' : lacksOf(file, text);
+      const documents = fileDocuments(show(file), text, { onOther, isFound: !isNamed });
+      // Ansible and others keep their templates as Helm does.
+      if (/\/templates\/[^/]*$/.test(file) && /\{[{%]/.test(text) && !text.includes('# Source: ')) {
+        const all = [...documents];
+        if (isNamed || all.every(isReadable))
+          yield* all.map((one) => ({ ...one, lacks, variables: 'templated' }));
+        else onGap(excused({ file }, 'it is a template, and not of a chart; check what it renders'));
+        continue;
+      }
+      for (const document of documents) {
+        const isOfFlux = hasDefaults && document.status === 'manifest' && isFluxObject(document);
+        yield Object.assign(document, { lacks: isOfFlux ? 'rest' : lacks });
+      }
+    } catch (error) {
+      yield { status: 'unreadable', reason: causeOf(error), place: { file: show(file) } };
+    }
+  }
+}
+
+function isFluxObject({ type }: Manifest): boolean {
+  return type.group.endsWith('.fluxcd.io');
+}
+
+// To YAML, a `{{ name }}` outside quotes is a map whose key is a map.
+function isReadable(document: Document): boolean {
+  return document.status === 'manifest' && !JSON.stringify(document.object).includes('"[object Object]":');
+}
