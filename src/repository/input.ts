@@ -52,7 +52,7 @@ export interface InputSet {
 export interface Input {
   /** The plain files, and then each build and each release. A set is parsed when its turn comes. */
   sets: (() => InputSet)[];
-  /** What could not be read or rendered. It is whole once the sets have been read. */
+  /** What could not be read or rendered, failures first. It is whole once the sets have been read. */
   gaps: () => GapError[];
 }
 
@@ -97,6 +97,7 @@ export async function readInput(paths: readonly string[], options: InputOptions)
       ...empty,
       ...repositories
         .flatMap(({ gaps }) => gaps())
+        .sort((a, b) => Number(a.isExcused) - Number(b.isExcused))
         .map((gap) => new GapError({ ...gap.spot, file: show(gap.spot.file) }, gap.message, gap)),
     ],
   };

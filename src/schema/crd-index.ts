@@ -31,7 +31,7 @@ export function crdIndex(read: () => readonly (Buffer | string)[]): FindCrd {
   );
   const parse = memoise((part: string) => findAmong([...readDocuments(part)]));
 
-  return memoise((type) => {
+  return memoise((type: TypeName) => {
     if (!/^[\w-]+$/.test(type.kind) || !type.group.includes('.')) return undefined;
     const names = new RegExp(`kind["']?:\\s*["']?${type.kind}\\b`);
     for (const text of ofGroup(type.group)) {
