@@ -16,7 +16,7 @@ import type { FindCrd } from '../schema/crd-index.js';
 import type { SchemaSource } from '../schema/kind.js';
 import { crdCatalogue } from './crds.js';
 import { readStreams } from './file-documents.js';
-import { GapError } from './gap.js';
+import { excused, GapError } from './gap.js';
 import { readRepository, type Repository } from './repository.js';
 import { toExcludes, type Patterns } from './search.js';
 import { shownAs, shownVerdicts } from './shown.js';
@@ -66,15 +66,26 @@ export async function readInput(paths: readonly string[], options: InputOptions)
   const show = shownAs([...onDisk, ...(options.values ?? [])]);
   const crds = crdCatalogue(repositories, options.givenCrds);
 
+  const patches = new Set<string>();
+  const inPatches: GapError[] = [];
   const documents = (function* () {
     yield* streams;
-    for (const repository of repositories) yield* repository.documents(show);
+    for (const repository of repositories) yield* repository.documents(show, (file) => patches.add(file));
   })();
   const files = (): InputSet => ({
     set: { ...readFiles(documents, options), trustIn },
     otherCrds: crds.forFiles,
     isNamedRelease: true,
-    shown: (verdicts) => verdicts,
+    // A patch need not be an object that a cluster knows, so what cannot be checked of it fails no run.
+    shown: (verdicts) =>
+      verdicts.filter((verdict) => {
+        const { file = '', line } = verdict.subject;
+        if (verdict.status !== 'unchecked' || !patches.has(file)) return true;
+        inPatches.push(
+          excused({ file, line }, `it seems to be a patch that is out of use: ${verdict.reason}`),
+        );
+        return false;
+      }),
   });
   const rendered = repositories.flatMap((repository) =>
     repository.rendered.map((read) => (): InputSet => {
@@ -99,6 +110,7 @@ export async function readInput(paths: readonly string[], options: InputOptions)
         .flatMap(({ gaps }) => gaps())
         .sort((a, b) => Number(a.isExcused) - Number(b.isExcused))
         .map((gap) => new GapError({ ...gap.spot, file: show(gap.spot.file) }, gap.message, gap)),
+      ...inPatches,
     ],
   };
 }

@@ -19,13 +19,15 @@ const CALLED_PATCH = /(^|[^a-z])patch(es)?[^a-z]/i;
 export interface Listeners {
   onOther: () => void;
   onGap: (gap: GapError) => void;
+  /** Takes each file, as it is shown, that was not named and is likely a patch. */
+  onPatch: (file: string) => void;
 }
 
 export function* plainDocuments(
   selection: Selection,
   layout: Layout,
   { builds, directories, isTaken }: Deployments,
-  { onOther, onGap }: Listeners,
+  { onOther, onGap, onPatch }: Listeners,
   show: Show,
 ): Generator<Document> {
   const built = new Set(builds.flatMap(({ objects }) => objects.map(({ file }) => file)));
@@ -57,6 +59,7 @@ export function* plainDocuments(
         continue;
       }
       const lacks = isPart ? 'rest' : lacksOf(file, text);
+      if (lacks === 'rest' && !isNamed) onPatch(show(file));
       const documents = fileDocuments(show(file), text, { onOther, isFound: !isNamed });
       // Ansible and others keep their templates as Helm does.
       if (/\/templates\/[^/]*$/.test(file) && /\{[{%]/.test(text) && !text.includes('# Source: ')) {

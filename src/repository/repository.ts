@@ -38,7 +38,7 @@ export type Rendered = () => { set: RenderedSet; chart?: LoadedChart };
 
 export interface Repository {
   /** Those of the files that are deployed as they are written. */
-  documents: (show: Show) => Iterable<Document>;
+  documents: (show: Show, onPatch: (file: string) => void) => Iterable<Document>;
   rendered: Rendered[];
   crds: CrdHolders;
   gaps: () => GapError[];
@@ -89,7 +89,8 @@ export async function readRepository(
 
   const { builds, installs } = deployments;
   return {
-    documents: (show) => plainDocuments(selection, layout, deployments, { ...options, ...renderers }, show),
+    documents: (show, onPatch) =>
+      plainDocuments(selection, layout, deployments, { ...options, ...renderers, onPatch }, show),
     rendered: [
       ...builds.map(({ objects, keeps, finish }): Rendered => () => {
         const documents = objects.filter(({ file }) => keeps(file)).map(finish);

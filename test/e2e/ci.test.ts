@@ -40,6 +40,7 @@ t.test("the Action's step annotates a mistake", needsOnPath('bash'), async (t) =
     PATHS: '.',
     ARGS: '--exclude o*\n',
     GITHUB_WORKSPACE: cwd,
+    GITHUB_STEP_SUMMARY: undefined,
   };
   t.strictSame(await run('bash', ['-e', '-c', load(ACTION).runs.steps[1].run], { cwd, env }), {
     code: 1,

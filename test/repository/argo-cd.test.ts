@@ -23,7 +23,7 @@ t.test(
   async (t) => {
     const withHelm = (helm, name) =>
       yaml(application({ source: { helm, repoURL, path: 'charts/web' } }, name));
-    const { check } = await repository(t, {
+    const { report } = await repository(t, {
       ...GITOPS_SCHEMAS,
       ...chartIn('charts/web'),
       'charts/web/production.yaml': 'port: 81\nprot: 1\n',
@@ -41,13 +41,13 @@ t.test(
       ),
       'apps/c.yaml': withHelm({ valueFiles: ['none.yaml'] }, 'c'),
     });
-    t.strictSame(await check('apps'), [
+    t.strictSame(await report('apps'), [
       2,
       inValues('apps/a.yaml:10', 'a'),
       `charts/web/production.yaml:2: warning: chart web: ${UNUSED}`,
       inValues('apps/b.yaml:11'),
       `apps/b.yaml:9: warning: chart web: ${UNUSED}`,
-      'apps/c.yaml:9: unchecked: no such file or directory',
+      'apps/c.yaml:9: unchecked: none.yaml: no such file or directory',
       '5 objects checked: 2 errors, 2 warnings, 1 unchecked',
     ]);
   },
@@ -60,13 +60,13 @@ t.test('a chart from elsewhere, with values from a second source', needs, async 
     targetRevision: '1.0.0',
     helm: { valueFiles: ['$ours/values/shop.yaml'] },
   };
-  const { check, outside } = await repository(t, {
+  const { report, outside } = await repository(t, {
     ...GITOPS_SCHEMAS,
     'shop.yaml': yaml(application({ sources: [chart, { repoURL, ref: 'ours' }] })),
     'values/shop.yaml': 'service:\n  loadBalancerIp: a\n',
   });
   writeFiles(outside, chartIn('charts/web'));
-  t.strictSame(await check('shop.yaml --charts ../charts'), [
+  t.strictSame(await report('shop.yaml --charts ../charts'), [
     1,
     inValues('values/shop.yaml:2'),
     '2 objects checked: 1 error, 0 warnings',
@@ -77,7 +77,7 @@ t.test('the Applications that a chart makes are followed, with their own patches
   const patches = [
     { target: { kind: 'Service' }, patch: '- {op: add, path: /spec/loadBalancerIp, value: a}\n' },
   ];
-  const { check } = await repository(t, {
+  const { report } = await repository(t, {
     ...GITOPS_SCHEMAS,
     'apps/Chart.yaml': yaml({ apiVersion: 'v2', name: 'apps', version: '1.0.0' }),
     'apps/templates/shop.yaml': yaml(
@@ -87,7 +87,7 @@ t.test('the Applications that a chart makes are followed, with their own patches
     'shop/kustomization.yaml': 'resources: [service.yaml]',
     'shop/service.yaml': yaml(service()),
   });
-  t.strictSame(await check('apps'), [
+  t.strictSame(await report('apps'), [
     1,
     `apps/templates/shop.yaml:12: error: Service web: ${MISSPELT} [undeclared-field]`,
     '7 objects checked: 1 error, 0 warnings',
@@ -96,7 +96,7 @@ t.test('the Applications that a chart makes are followed, with their own patches
 
 t.test('what Argo CD would render in other ways is said to be unchecked, and fails nothing', async (t) => {
   const template = { spec: { source: { chart: '{{name}}' } } };
-  const { check } = await repository(
+  const { report } = await repository(
     t,
     {
       ...GITOPS_SCHEMAS,
@@ -109,7 +109,7 @@ t.test('what Argo CD would render in other ways is said to be unchecked, and fai
     },
     [],
   );
-  t.strictSame(await check(), [
+  t.strictSame(await report(), [
     0,
     'a.yaml:7: unchecked: Application a: plugins are not run',
     'a.yaml:16: unchecked: Application b: Jsonnet is not run',

@@ -61,7 +61,7 @@ const kustomizations = (all) =>
 t.test('a chart is pulled once, and then comes from the cache', needs, async (t) => {
   const { url, seen } = await chartServer(t);
   const sourceRef = { kind: 'HelmRepository', name: 'ours' };
-  const { check } = await repository(t, {
+  const { report } = await repository(t, {
     ...GITOPS_SCHEMAS,
     'release.yaml': yaml(
       helmRelease({ values: { prot: 1 }, chart: { spec: { chart: 'web', version: '1.0.0', sourceRef } } }),
@@ -80,14 +80,14 @@ t.test('a chart is pulled once, and then comes from the cache', needs, async (t)
     `release.yaml:7: warning: chart web: ${UNUSED}`,
     '3 objects checked: 0 errors, 1 warning',
   ];
-  t.strictSame(await check('release.yaml --allow-network'), pulled);
+  t.strictSame(await report('release.yaml --allow-network'), pulled);
   t.ok(seen.connections > 0);
   seen.connections = 0;
   t.strictSame(
-    [await check('release.yaml --allow-network'), await check('release.yaml'), seen.connections],
+    [await report('release.yaml --allow-network'), await report('release.yaml'), seen.connections],
     [pulled, pulled, 0],
   );
-  t.strictSame(await check('none.yaml remote --allow-network'), [
+  t.strictSame(await report('none.yaml remote --allow-network'), [
     1,
     `remote/kustomization.yaml: error: Service outside: ${MISSPELT} [undeclared-field]`,
     'none.yaml:7: unchecked: chart none could not be pulled',
@@ -118,7 +118,7 @@ t.test('nothing is contacted, run or written', needs, async (t) => {
       patchesStrategicMerge: [file],
     },
   };
-  const { check, outside, cwd } = await repository(t, {
+  const { report, outside, cwd } = await repository(t, {
     ...kustomizations({
       ...remote,
       home: { helmGlobals: { configHome: 'config', chartHome: '../charts' }, helmCharts: [{ name: 'web' }] },
@@ -141,7 +141,7 @@ t.test('nothing is contacted, run or written', needs, async (t) => {
   chmodSync(join(cwd, 'run.sh'), 0o755);
 
   const before = stateOf(outside);
-  const [code, ...lines] = await check();
+  const [code, ...lines] = await report();
   t.strictSame(
     { code, connections: seen.connections, state: stateOf(outside) },
     { code: 0, connections: 0, state: before },
@@ -151,8 +151,8 @@ t.test('nothing is contacted, run or written', needs, async (t) => {
 });
 
 t.test('a Helm whose templates can look up hosts is not run', needs, async (t) => {
-  const { check } = await repository(t, chartIn('web'), ['helm 3.9']);
-  t.strictSame(await check(), [
+  const { report } = await repository(t, chartIn('web'), ['helm 3.9']);
+  t.strictSame(await report(), [
     2,
     'web/Chart.yaml: unchecked: chart web does not render: helm is older than 3.11.1, so a template could look up hosts; upgrade it, or use --allow-network',
     '0 objects checked: 0 errors, 0 warnings, 1 unchecked',
@@ -160,7 +160,7 @@ t.test('a Helm whose templates can look up hosts is not run', needs, async (t) =
 });
 
 t.test('nothing outside the repository is read', needs, async (t) => {
-  const { check, outside, cwd } = await repository(t, {
+  const { report, outside, cwd } = await repository(t, {
     ...GITOPS_SCHEMAS,
     ...chartIn('h'),
     ...chartIn('i', { dependencies: [{ name: 'web', repository: 'file://../../web' }] }),
@@ -185,7 +185,7 @@ t.test('nothing outside the repository is read', needs, async (t) => {
     linked: link(join(outside, 'web')),
   });
   const failing = 'kustomization.yaml:1: unchecked: the kustomization does not build:';
-  t.strictSame(await check(), [
+  t.strictSame(await report(), [
     2,
     'g.yaml: unchecked: a link leaves the repository',
     `a/${failing} the path leaves the repository`,
@@ -202,10 +202,10 @@ t.test('nothing outside the repository is read', needs, async (t) => {
 });
 
 t.test('an archive writes nothing outside its copy', needs, async (t) => {
-  const { check, cwd } = await repository(t, chartIn('web'));
+  const { report, cwd } = await repository(t, chartIn('web'));
   const onWriteEntry = (entry) => (entry.path = entry.path.replace('values.yaml', '../../values.yaml'));
   await create({ gzip: true, cwd, file: join(cwd, 'web.tgz'), onWriteEntry }, ['web']);
-  t.strictSame(await check('web.tgz'), [
+  t.strictSame(await report('web.tgz'), [
     2,
     'web.tgz: unchecked: a path in the archive leaves the chart',
     '0 objects checked: 0 errors, 0 warnings, 1 unchecked',
@@ -213,13 +213,13 @@ t.test('an archive writes nothing outside its copy', needs, async (t) => {
 });
 
 t.test('.fieldgate.yaml names no host, program or path outside', async (t) => {
-  const { check, cwd } = await repository(t, SOUND, []);
+  const { report, cwd } = await repository(t, SOUND, []);
   for (const [content, cause] of [
     ['allowNetwork: true', 'allowNetwork: unknown key'],
     ['crds: [..]', 'crds: the path leaves the repository'],
     ['excludes: [a]', 'excludes: unknown key; did you mean "exclude"?'],
   ]) {
     writeFiles(cwd, { '.fieldgate.yaml': content });
-    t.strictSame(await check(), [2, `fieldgate: .fieldgate.yaml: ${cause}`]);
+    t.strictSame(await report(), [2, `fieldgate: .fieldgate.yaml: ${cause}`]);
   }
 });

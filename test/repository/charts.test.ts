@@ -16,7 +16,7 @@ for (const helm of ['helm', 'helm 4']) {
     `a chart in a folder is checked with its defaults and its ci values, by ${helm}`,
     needs,
     async (t) => {
-      const { check } = await repository(
+      const { report } = await repository(
         t,
         {
           ...chartIn('web'),
@@ -27,7 +27,7 @@ for (const helm of ['helm', 'helm 4']) {
         },
         [helm],
       );
-      t.strictSame(await check(), [
+      t.strictSame(await report(), [
         1,
         'web/templates/settings.yaml:5: error: ConfigMap settings (web/templates/settings.yaml): dat: undeclared field; did you mean "data"? [undeclared-field]',
         'web/values.yaml:3: warning: chart web: forgotten: no template reads this default [unused-value]',
@@ -40,14 +40,14 @@ for (const helm of ['helm', 'helm 4']) {
 }
 
 t.test('a folder or archive that is named takes --values and --set', needs, async (t) => {
-  const { check, cwd } = await repository(t, {
+  const { report, cwd } = await repository(t, {
     ...chartIn('web'),
     'production.yaml': '\uFEFF# ours\r\nprot: 81\r\nshared: &shared {}\r\n',
   });
   await create({ gzip: true, cwd, file: join(cwd, 'web-1.0.0.tgz') }, ['web']);
   for (const chart of ['web', 'web-1.0.0.tgz']) {
     t.strictSame(
-      await check(`${chart} --values production.yaml --set service.loadBalancerIp=a --release shop`),
+      await report(`${chart} --values production.yaml --set service.loadBalancerIp=a --release shop`),
       [
         1,
         `--set: error: Service shop-web (web/templates/service.yaml): ${MISSPELT} (your values: service.loadBalancerIp) [undeclared-field]`,
@@ -56,7 +56,7 @@ t.test('a folder or archive that is named takes --values and --set', needs, asyn
       ],
     );
   }
-  t.strictSame(await check('production.yaml --set a=b'), [
+  t.strictSame(await report('production.yaml --set a=b'), [
     2,
     'fieldgate: --values and --set are for a chart; name its folder or .tgz',
   ]);
@@ -70,7 +70,7 @@ t.test(
       { name: 'db', alias: 'store', version: '1.0.0', repository: 'file://../db' },
       { name: 'common', version: '1.0.0', repository: 'file://../common' },
     ];
-    const { check } = await repository(t, {
+    const { report } = await repository(t, {
       ...chartIn('web', { dependencies }),
       ...chartIn('db', { name: 'db' }),
       'common/Chart.yaml': yaml({ apiVersion: 'v2', name: 'common', version: '1.0.0', type: 'library' }),
@@ -79,7 +79,7 @@ t.test(
       'web/templates/settings.yaml': template('{{ include "common.data" . }}'),
       'production.yaml': 'level: b\nstore:\n  prot: 81\nreplicas: 2\n',
     });
-    t.strictSame(await check('web -f production.yaml'), [
+    t.strictSame(await report('web -f production.yaml'), [
       0,
       `production.yaml:3: warning: chart web: store.${UNUSED}`,
       'production.yaml:4: warning: chart web: replicas: the chart does not use this value [unused-value]',
@@ -89,7 +89,7 @@ t.test(
 );
 
 t.test("Helm is told the cluster's version and kinds, and a chart's own CRDs count", needs, async (t) => {
-  const { check } = await repository(t, {
+  const { report } = await repository(t, {
     'web/Chart.yaml': yaml({ apiVersion: 'v2', name: 'web', version: '1.0.0', kubeVersion: '~1.30.0' }),
     'web/crds/widget.yaml': yaml(crd({ v1: objectOf({ size: text }) })),
     'web/templates/budget.yaml': `apiVersion: policy/{{ .Capabilities.APIVersions.Has "policy/v1/PodDisruptionBudget" | ternary "v1" "v1beta1" }}
@@ -102,7 +102,7 @@ metadata: {name: one}
 spec: {sise: a}
 {{- end }}`,
   });
-  t.strictSame(await check('web --kube-version 1.30'), [
+  t.strictSame(await report('web --kube-version 1.30'), [
     1,
     'web/templates/widget.yaml:5: error: Widget one (web/templates/widget.yaml): spec.sise: undeclared field; did you mean "size"? [undeclared-field]',
     '3 objects checked: 1 error, 0 warnings',
@@ -114,7 +114,7 @@ t.test(
   needs,
   async (t) => {
     const broken = (name, files) => ({ ...chartIn(name, { name }), ...files });
-    const { check } = await repository(t, {
+    const { report } = await repository(t, {
       ...chartIn('sound'),
       ...broken('a', { 'a/templates/x.yaml': '\n{{ fail "hunter2" }}' }),
       ...broken('b', { 'b/templates/x.yaml': '{{ .Values.port.x.y }}' }),
@@ -122,7 +122,7 @@ t.test(
       ...broken('d', { 'd/values.schema.json': '{"properties": {"port": {"type": "string"}}}' }),
       ...broken('e', { 'e/values.yaml': 'a: 1\n b: hunter2\n' }),
     });
-    t.strictSame(await check(), [
+    t.strictSame(await report(), [
       2,
       'e/values.yaml:2: unchecked: not valid YAML: bad indentation, or a value that needs quotes',
       `a/templates/x.yaml:2: unchecked: chart a does not render: ${STOPS}; ${GIVE_VALUES}`,
@@ -135,12 +135,12 @@ t.test(
 );
 
 t.test('a chart may demand a value that its ci values give', needs, async (t) => {
-  const { check } = await repository(t, {
+  const { report } = await repository(t, {
     ...chartIn('web'),
     'web/templates/settings.yaml': template('data: {host: {{ required "host" .Values.host }} }'),
     'web/ci/a-values.yaml': 'host: a',
   });
-  t.strictSame(await check(), [0, '2 objects checked: 0 errors, 0 warnings']);
+  t.strictSame(await report(), [0, '2 objects checked: 0 errors, 0 warnings']);
 });
 
 t.test(
@@ -148,26 +148,26 @@ t.test(
   needs,
   async (t) => {
     const dependencies = [{ name: 'db', version: '1.x', repository: '@ours' }];
-    const { check, outside } = await repository(t, chartIn('web', { dependencies }));
+    const { report, outside } = await repository(t, chartIn('web', { dependencies }));
     const lines = [
       'web/Chart.yaml: unchecked: chart db 1.x is not at hand; give it with --charts',
       '1 object checked: 0 errors, 0 warnings, 1 unchecked',
     ];
     t.strictSame(
-      [await check(), await check('web')],
+      [await report(), await report('web')],
       [
         [0, ...lines],
         [2, ...lines],
       ],
     );
     writeFiles(outside, chartIn('charts/db', { name: 'db', version: '1.2.0' }));
-    t.strictSame(await check('web --charts ../charts'), [0, '2 objects checked: 0 errors, 0 warnings']);
+    t.strictSame(await report('web --charts ../charts'), [0, '2 objects checked: 0 errors, 0 warnings']);
   },
 );
 
 t.test('without helm a chart is unchecked', async (t) => {
-  const { check } = await repository(t, chartIn('web'), []);
-  t.strictSame(await check('web/templates/service.yaml'), [
+  const { report } = await repository(t, chartIn('web'), []);
+  t.strictSame(await report('web/templates/service.yaml'), [
     2,
     'web/Chart.yaml: unchecked: helm is not on PATH, so the chart was not rendered',
     '0 objects checked: 0 errors, 0 warnings, 1 unchecked',
@@ -175,7 +175,7 @@ t.test('without helm a chart is unchecked', async (t) => {
 });
 
 t.test('a value is found even if the chart copies it past all tracing', needs, async (t) => {
-  const { check } = await repository(t, {
+  const { report } = await repository(t, {
     ...chartIn('web'),
     'web/templates/service.yaml': `apiVersion: v1
 kind: Service
@@ -183,7 +183,7 @@ metadata: {name: release-name-web}
 spec: {{ .Values | toJson | b64enc | b64dec | fromJson | pluck "service" | first | toJson }}`,
     'a.yaml': 'shared: &shared\n  loadBalancerIp: a\n  clusterIP: None\nservice: *shared\n',
   });
-  t.strictSame(await check('web -f a.yaml'), [
+  t.strictSame(await report('web -f a.yaml'), [
     1,
     `a.yaml:2: error: ${SERVICE}: ${MISSPELT} (your values: shared.loadBalancerIp) [undeclared-field]`,
     'web/Chart.yaml: note: chart web: the chart takes all of its values whole',
@@ -196,13 +196,13 @@ t.test(
   needs,
   async (t) => {
     const twice = `${template('data: {}')}---\n${template('data: {}')}`;
-    const { check } = await repository(t, {
+    const { report } = await repository(t, {
       ...chartIn('web'),
       'web/templates/settings.yaml': twice,
       'plain.yaml': twice,
     });
     t.strictSame(
-      (await check()).map((line) => String(line).split(': ')[0]),
+      (await report()).map((line) => String(line).split(': ')[0]),
       ['0', 'plain.yaml:7', 'web/templates/settings.yaml', '5 objects checked'],
     );
   },
@@ -213,7 +213,7 @@ for (const helm of ['helm', 'helm 4']) {
     `a value that looks like a template's name stays out of the report, by ${helm}`,
     needs,
     async (t) => {
-      const { check, cwd } = await repository(
+      const { report, cwd } = await repository(
         t,
         {
           ...chartIn('web'),
@@ -230,7 +230,7 @@ for (const helm of ['helm', 'helm 4']) {
         ['name=web/templates/x.yaml:4711', undefinedName],
       ]) {
         t.equal(
-          (await check(`web.tgz --set ${set}`))[1],
+          (await report(`web.tgz --set ${set}`))[1],
           `web.tgz: unchecked: chart web does not render: ${reason} (web/templates/x.yaml:2)`,
         );
       }
@@ -243,7 +243,7 @@ t.test(
   needs,
   async (t) => {
     const schema = { required: ['host'], properties: { key: { minLength: 1 } } };
-    const { check, cwd } = await repository(t, {
+    const { report, cwd } = await repository(t, {
       ...chartIn('a', { name: 'a' }),
       'a/templates/x.yaml': template('data: {host: {{ required "host" .Values.host }} }'),
       ...chartIn('b', { name: 'b' }),
@@ -251,7 +251,7 @@ t.test(
       'b/templates/x.yaml': template('data: {key: {{ .Values.key }} }'),
       'b/values.schema.json': JSON.stringify(schema),
     });
-    const [code, ...lines] = await check();
+    const [code, ...lines] = await report();
     t.strictSame(
       [code, ...lines.map((line) => line.replace(/^\S+ unchecked: /, ''))],
       [
@@ -261,19 +261,19 @@ t.test(
         '0 objects checked: 0 errors, 0 warnings, 2 unchecked',
       ],
     );
-    t.equal((await check('a'))[0], 2);
+    t.equal((await report('a'))[0], 2);
     writeFiles(cwd, { 'a/ci/a-values.yaml': 'port: 81' });
-    t.equal((await check())[0], 2);
+    t.equal((await report())[0], 2);
   },
 );
 
 t.test('ci values may be a link', needs, async (t) => {
-  const { check } = await repository(t, {
+  const { report } = await repository(t, {
     ...chartIn('web'),
     'shared/test.yaml': 'prot: 81\n',
     'web/ci/a-values.yaml': link('../../shared/test.yaml'),
   });
-  t.match(await check(), [0, `shared/test.yaml:1: warning: chart web: ${UNUSED}`]);
+  t.match(await report(), [0, `shared/test.yaml:1: warning: chart web: ${UNUSED}`]);
 });
 
 t.test(
@@ -281,15 +281,15 @@ t.test(
   needs,
   async (t) => {
     const needing = (name, version) => [{ name, version, repository: 'https://charts.example.com' }];
-    const { check } = await repository(t, {
+    const { report } = await repository(t, {
       ...chartIn('charts/db', { name: 'db', version: '1.2.0' }),
       ...chartIn('charts/web', { dependencies: needing('db', '~1.2') }),
       ...chartIn('charts/old', { name: 'old', dependencies: needing('db', '1.1.0') }),
       ...chartIn('test/cache', { name: 'cache', dependencies: needing('cache', '1.0.0') }),
       ...chartIn('live/cache', { name: 'cache', dependencies: needing('cache', '1.0.0') }),
     });
-    t.strictSame(await check('charts/web'), [0, '2 objects checked: 0 errors, 0 warnings']);
-    const [code, ...lines] = await check();
+    t.strictSame(await report('charts/web'), [0, '2 objects checked: 0 errors, 0 warnings']);
+    const [code, ...lines] = await report();
     t.strictSame(
       [code, ...lines.flatMap((line) => /chart (.*) is not at hand/.exec(line)?.[1] ?? [])],
       [0, 'db 1.1.0', 'cache 1.0.0'],

@@ -26,8 +26,8 @@ const secret = (name, data) => ({
 });
 const port = (name, value) => service({ ports: [{ port: value }] }, name);
 
-t.test('SOPS files and variables draw no finding, and defaults are taken', async (t) => {
-  const { check } = await repository(
+t.test('where the deployer is unknown, ciphertext and variables excuse only their own value', async (t) => {
+  const { report } = await repository(
     t,
     {
       'a.yaml': yaml(
@@ -40,13 +40,8 @@ t.test('SOPS files and variables draw no finding, and defaults are taken', async
     },
     [],
   );
-  t.strictSame(await check('a.yaml'), [0, '4 objects checked: 0 errors, 0 warnings']);
-  t.match(await check('b.yaml'), [
-    1,
-    /^b.yaml:7: error: .*port: .*\[wrong-type]$/,
-    `b.yaml:16: error: Service web: ${MISSPELT}`,
-    '2 errors',
-  ]);
+  t.strictSame(await report('a.yaml'), [0, '4 objects checked: 0 errors, 0 warnings']);
+  t.match(await report('b.yaml'), [1, `b.yaml:16: error: Service web: ${MISSPELT}`, '1 error']);
 });
 
 t.test(
@@ -55,7 +50,7 @@ t.test(
   async (t) => {
     const inherit =
       '- {op: add, path: /spec/postBuild/substituteFrom, value: [{kind: ConfigMap, name: settings}]}';
-    const { check } = await repository(t, {
+    const { report } = await repository(t, {
       ...GITOPS_SCHEMAS,
       'cluster/sync.yaml': yaml(
         fluxKustomization('flux-system', { path: './cluster' }),
@@ -86,8 +81,12 @@ t.test(
       `apps/shop.yaml:12: error: Service web: ${MISSPELT}`,
       /^apps\/shop\/service.yaml:7: error: .*\[wrong-type]$/,
     ];
-    t.match(await check(), [1, ...lines, '6 objects checked: 3 errors, 0 warnings']);
-    t.match(await check('apps/shop/service.yaml'), [1, lines[1], '1 object checked: 1 error, 0 warnings']);
+    t.match(await report(), [1, ...lines, '6 objects checked: 3 errors, 0 warnings']);
+    t.match(await report('apps/shop/service.yaml'), [
+      1,
+      ...lines.slice(1),
+      '1 object checked: 2 errors, 0 warnings',
+    ]);
   },
 );
 
@@ -95,7 +94,7 @@ t.test(
   'an artifact that is copied from the repository is followed, and another repository is not',
   needs,
   async (t) => {
-    const { check } = await repository(t, {
+    const { report } = await repository(t, {
       ...GITOPS_SCHEMAS,
       '.git/config': '[remote "origin"]\n\turl = git@example.com:fork/shop.git\n',
       'cluster.yaml': yaml(
@@ -126,7 +125,7 @@ t.test(
       ),
       'apps/web/service.yaml': yaml(port('web', '${PORT}')),
     });
-    t.match(await check(), [
+    t.match(await report(), [
       1,
       /^apps\/web\/service.yaml:7: error: .*\[wrong-type]$/,
       'cluster.yaml:19: unchecked: Kustomization theirs: its path was not found in this repository',
@@ -136,7 +135,7 @@ t.test(
 );
 
 t.test("a HelmRelease's chart is rendered with its values, and those of valuesFrom", needs, async (t) => {
-  const { check } = await repository(t, {
+  const { report } = await repository(t, {
     ...GITOPS_SCHEMAS,
     ...chartIn('charts/web'),
     'shop/kustomization.yaml': `resources: [release.yaml]
@@ -150,7 +149,7 @@ configMapGenerator: [{name: values, files: [values.yaml], options: {disableNameS
       }),
     ),
   });
-  t.strictSame(await check('shop'), [
+  t.strictSame(await report('shop'), [
     1,
     `shop/values.yaml:3: error: ${SERVICE}: ${MISSPELT} (your values: service.loadBalancerIp) [undeclared-field]`,
     `shop/release.yaml:7: warning: chart web: ${UNUSED}`,
@@ -158,10 +157,9 @@ configMapGenerator: [{name: values, files: [values.yaml], options: {disableNameS
   ]);
 });
 
-t.test('what values that are not at hand, or a post-renderer, may mend is no error', needs, async (t) => {
+t.test('what values that are not at hand may mend is no error', needs, async (t) => {
   const valuesFrom = [{ kind: 'Secret', name: 'elsewhere' }];
-  const postRenderers = [{ kustomize: { patches: [{ target: { kind: 'Service' }, patch: '[]' }] } }];
-  const { check } = await repository(t, {
+  const { report } = await repository(t, {
     ...GITOPS_SCHEMAS,
     ...chartIn('charts/web'),
     'charts/web/templates/host.yaml': '{{ $_ := required "host" .Values.host }}',
@@ -173,15 +171,11 @@ t.test('what values that are not at hand, or a post-renderer, may mend is no err
         values: { port: '${PORT}' },
       }),
     ),
-    'c.yaml': yaml(
-      helmRelease({ values: { service: { loadBalancerIp: 'a' }, host: 'a' }, chart: IN_GIT, postRenderers }),
-    ),
   });
-  t.strictSame(await check('a.yaml b.yaml c.yaml'), [
+  t.strictSame(await report('a.yaml b.yaml'), [
     0,
-    `c.yaml:8: warning: ${SERVICE}: ${MISSPELT} (your values: service.loadBalancerIp) (only a warning, since a patch or values that are not at hand may mend it) [undeclared-field]`,
     'charts/web/templates/host.yaml:1: unchecked: chart web does not render without the values or charts that are not at hand: a template stops with "required" or "fail"',
-    '5 objects checked: 0 errors, 1 warning, 1 unchecked',
+    '3 objects checked: 0 errors, 0 warnings, 1 unchecked',
   ]);
 });
 
@@ -190,7 +184,7 @@ t.test(
   needs,
   async (t) => {
     const chartRef = { kind: 'OCIRepository', name: 'web' };
-    const { check, outside } = await repository(t, {
+    const { report, outside } = await repository(t, {
       ...GITOPS_SCHEMAS,
       'a.yaml': yaml(helmRelease({ chartRef, values: { prot: 1 } }), helmRelease({ chartRef }, 'other')),
       'source.yaml': yaml({
@@ -200,7 +194,7 @@ t.test(
         spec: { url: 'oci://127.0.0.1/charts/web', ref: { semver: '1.x' } },
       }),
     });
-    t.strictSame(await check(), [
+    t.strictSame(await report(), [
       0,
       'a.yaml:6: unchecked: chart web 1.x is not at hand; give it with --charts, or use --allow-network',
       '3 objects checked: 0 errors, 0 warnings, 1 unchecked',
@@ -210,7 +204,7 @@ t.test(
       ...chartIn('charts/2', { version: '2.0.0' }),
       'charts/2/templates/x.yaml': '{{ fail "" }}',
     });
-    t.strictSame(await check('. --charts ../charts'), [
+    t.strictSame(await report('. --charts ../charts'), [
       0,
       `a.yaml:10: warning: chart web: ${UNUSED}`,
       '5 objects checked: 0 errors, 1 warning',
@@ -219,7 +213,7 @@ t.test(
 );
 
 t.test("the root of another branch is not taken for this checkout's", needs, async (t) => {
-  const { check } = await repository(t, {
+  const { report } = await repository(t, {
     ...GITOPS_SCHEMAS,
     '.git/config': '[remote "origin"]\n\turl = https://example.com/a/shop\n',
     'team.yaml': yaml(fluxKustomization('team', { sourceRef: { kind: 'GitRepository', name: 'team' } }), {
@@ -231,9 +225,71 @@ t.test("the root of another branch is not taken for this checkout's", needs, asy
     'staging/web.yaml': yaml(service()),
     'production/web.yaml': yaml(service()),
   });
-  t.strictSame(await check(), [
+  t.strictSame(await report(), [
     0,
     'team.yaml:5: unchecked: Kustomization team: its path was not found in this repository',
     '4 objects checked: 0 errors, 0 warnings, 1 unchecked',
   ]);
+});
+
+t.test(
+  'post-renderers are applied, so what they mend passes and what they spoil does not',
+  needs,
+  async (t) => {
+    const patched = (name, patch, values) =>
+      helmRelease(
+        {
+          postRenderers: [{ kustomize: { patches: [{ patch, target: { kind: 'Service' } }] } }],
+          chart: IN_GIT,
+          values,
+        },
+        name,
+      );
+    const { report } = await repository(t, {
+      ...GITOPS_SCHEMAS,
+      ...chartIn('charts/web'),
+      'mended.yaml': yaml(patched('a', '[{op: remove, path: /spec/extra}]', { service: { extra: 1 } })),
+      'spoilt.yaml': yaml(patched('shop', '- op: add\n  path: /spec/loadBalancerIp\n  value: a\n', {})),
+      'broken.yaml': yaml(patched('c', '[{op: remove, path: /spec/none}]', {})),
+    });
+    t.strictSame(await report('mended.yaml spoilt.yaml broken.yaml'), [
+      2,
+      `spoilt.yaml:11: error: ${SERVICE}: ${MISSPELT} [undeclared-field]`,
+      'broken.yaml:7: unchecked: the post-renderer fails: a JSON patch does not apply',
+      '6 objects checked: 1 error, 0 warnings, 1 unchecked',
+    ]);
+  },
+);
+
+t.test('a variable is undefined only if every source of variables is at hand', needs, async (t) => {
+  const app = (name, substituteFrom) =>
+    fluxKustomization(name, {
+      path: `./${name}`,
+      postBuild: { substitute: { A: 'a' }, substituteFrom },
+      commonMetadata: { labels: { team: name === 'known' ? 'a b' : 'a' } },
+    });
+  const data = { a: '${A}', b: 'x${B}', c: 'echo $${HOME} ${D:=d}' };
+  const { report } = await repository(t, {
+    ...GITOPS_SCHEMAS,
+    'flux.yaml': yaml(app('known', []), app('open', [{ kind: 'Secret', name: 'elsewhere' }])),
+    'known/a.yaml': yaml(configMap('known', data)),
+    'open/a.yaml': yaml(configMap('open', data)),
+  });
+  t.match(await report(), [
+    1,
+    /^flux.yaml:13: error: ConfigMap known: metadata.labels.team: .*\[invalid-value]$/,
+    'known/a.yaml:7: warning: ConfigMap known: data.b: it holds a variable that nothing defines [undefined-variable]',
+    '4 objects checked: 1 error, 1 warning',
+  ]);
+});
+
+t.test("a cluster's first Kustomization counts as its own folder patches it", needs, async (t) => {
+  const { report } = await repository(t, {
+    ...GITOPS_SCHEMAS,
+    'cluster/flux-system/kustomization.yaml': `resources: [sync.yaml]
+patches: [{target: {kind: Kustomization}, patch: '[{op: add, path: /spec/postBuild, value: {substitute: {PORT: "80"}}}]'}]`,
+    'cluster/flux-system/sync.yaml': yaml(fluxKustomization('flux-system', { path: './cluster' })),
+    'cluster/web.yaml': yaml(port('web', '${PORT}')),
+  });
+  t.strictSame(await report(), [0, '2 objects checked: 0 errors, 0 warnings']);
 });

@@ -39,16 +39,16 @@ const IN_PRODUCTION = [
 ];
 
 t.test('overlays are built, and each mistake is told once, where it was written', needs, async (t) => {
-  const { check } = await repository(t, OVERLAYS);
-  t.strictSame(await check(), [1, ...IN_PRODUCTION, '4 objects checked: 3 errors, 0 warnings']);
-  t.strictSame(await check('staging'), [1, IN_BASE('web'), '2 objects checked: 1 error, 0 warnings']);
+  const { report } = await repository(t, OVERLAYS);
+  t.strictSame(await report(), [1, ...IN_PRODUCTION, '4 objects checked: 3 errors, 0 warnings']);
+  t.strictSame(await report('staging'), [1, IN_BASE('web'), '2 objects checked: 1 error, 0 warnings']);
   t.strictSame(
-    await check('production/pull.yaml'),
+    await report('production/pull.yaml'),
     [1, ...IN_PRODUCTION, '2 objects checked: 3 errors, 0 warnings'],
     'a patch stands for its build',
   );
   t.strictSame(
-    await check('base/service.yaml'),
+    await report('base/service.yaml'),
     [1, IN_BASE('p-web'), '2 objects checked: 1 error, 0 warnings'],
     'a resource stands for itself',
   );
@@ -56,8 +56,8 @@ t.test('overlays are built, and each mistake is told once, where it was written'
 
 t.test('without kustomize, resources are checked as files', async (t) => {
   const files = { ...OVERLAYS, 'base/deployment.yaml': yaml(deployment()) };
-  const { check } = await repository(t, files, []);
-  t.strictSame(await check('staging'), [
+  const { report } = await repository(t, files, []);
+  t.strictSame(await report('staging'), [
     1,
     IN_BASE('web'),
     'staging/kustomization.yaml: unchecked: neither kustomize nor kubectl is on PATH, so resources were checked as files, without their patches',
@@ -66,12 +66,12 @@ t.test('without kustomize, resources are checked as files', async (t) => {
 });
 
 t.test('kubectl stands in for kustomize', await needsPrograms('kubectl'), async (t) => {
-  const { check } = await repository(t, OVERLAYS, ['kubectl']);
-  t.strictSame(await check('production'), [1, ...IN_PRODUCTION, '2 objects checked: 3 errors, 0 warnings']);
+  const { report } = await repository(t, OVERLAYS, ['kubectl']);
+  t.strictSame(await report('production'), [1, ...IN_PRODUCTION, '2 objects checked: 3 errors, 0 warnings']);
 });
 
 t.test('generators and built-in transformers are run', needs, async (t) => {
-  const { check } = await repository(t, {
+  const { report } = await repository(t, {
     'kustomization.yaml': `resources: [service.yaml]
 configMapGenerator: [{name: settings, files: [a.txt, b=a.txt], envs: [a.env]}]
 transformers: [transformer.yaml]`,
@@ -86,7 +86,7 @@ transformers: [transformer.yaml]`,
     }),
     'patch.yaml': patchOf({ loadBalancerIp: 'a' }),
   });
-  t.strictSame(await check(), [
+  t.strictSame(await report(), [
     1,
     `patch.yaml:6: error: Service web: ${MISSPELT} [undeclared-field]`,
     '2 objects checked: 1 error, 0 warnings',
@@ -97,7 +97,7 @@ t.test(
   'helmCharts: a version that is not the one on disk, values, and patches on what is rendered',
   needs,
   async (t) => {
-    const { check } = await repository(t, {
+    const { report } = await repository(t, {
       ...chartIn('charts/web'),
       'kustomization.yaml': `helmCharts:
   - {name: web, releaseName: blue, version: 1.0.0, valuesFile: blue.yaml}
@@ -113,7 +113,7 @@ patches:
 `,
       'blue.yaml': 'service:\n  loadBalancerIp: a\n',
     });
-    t.strictSame(await check(), [
+    t.strictSame(await report(), [
       1,
       `blue.yaml:2: error: Service blue-web: ${MISSPELT} (your values: service.loadBalancerIp) [undeclared-field]`,
       `kustomization.yaml:7: warning: chart web: ${UNUSED}`,
@@ -131,7 +131,7 @@ t.test(
       [`${folder}/kustomization.yaml`]: `resources:\n  - service.yaml\n${more}`,
       [`${folder}/service.yaml`]: content,
     });
-    const { check } = await repository(t, {
+    const { report } = await repository(t, {
       ...withService('a', '  - none.yaml'),
       ...withService('b', '', 'apiVersion: v1\n kind: hunter2'),
       ...withService('c', 'patches: [{patch: "{apiVersion: v1, kind: Secret, metadata: {name: hunter2}}"}]'),
@@ -141,7 +141,7 @@ t.test(
       ...withService('sound', ''),
     });
     const failing = 'unchecked: the kustomization does not build:';
-    t.strictSame(await check(), [
+    t.strictSame(await report(), [
       2,
       `a/kustomization.yaml:3: ${failing} none.yaml: no such file or directory`,
       'b/service.yaml:2: unchecked: not valid YAML: bad indentation, or a value that needs quotes',
@@ -155,31 +155,56 @@ t.test(
 );
 
 t.test(
-  'a patch that is out of use is passed over, and another file that is not listed is checked',
+  'a patch that is out of use fails no run, and another file that is not listed is checked',
   needs,
   async (t) => {
-    const { check } = await repository(t, {
+    const { report } = await repository(t, {
       'kustomization.yaml': 'resources: [service.yaml]\n#patches: [{path: patches/old.yaml}]',
       'service.yaml': yaml(service()),
       'patches/old.yaml': patchOf({}, 'Deployment', 'extensions/v1beta1'),
       'dispatcher.yaml': patchOf({ loadBalancerIp: 'a', ports: [{ port: 80 }] }),
     });
-    t.strictSame(await check(), [
+    t.strictSame(await report(), [
       1,
       `dispatcher.yaml:6: error: Service web: ${MISSPELT} [undeclared-field]`,
-      '2 objects checked: 1 error, 0 warnings, 1 other YAML document passed over',
+      'patches/old.yaml:1: unchecked: it seems to be a patch that is out of use: extensions/v1beta1 was removed by Kubernetes 1.16; use apps/v1',
+      '2 objects checked: 1 error, 0 warnings, 1 unchecked',
     ]);
   },
 );
 
 t.test('a file that is named is checked, though it is called a patch', needs, async (t) => {
-  const { check } = await repository(t, {
+  const { report } = await repository(t, {
     'kustomization.yaml': 'resources: []',
     'patch-server.yaml': patchOf({ loadBalancerIp: 'a', ports: [{ port: 80 }] }),
   });
-  t.strictSame(await check('patch-server.yaml'), [
+  t.strictSame(await report('patch-server.yaml'), [
     1,
     `patch-server.yaml:6: error: Service web: ${MISSPELT} [undeclared-field]`,
     '1 object checked: 1 error, 0 warnings',
   ]);
+});
+
+t.test('a patch is unused if its target matches nothing in any build that includes it', needs, async (t) => {
+  const targets = [
+    '{kind: Service, name: web}',
+    '{name: p-w.*}',
+    '{labelSelector: tier=back}',
+    '{name: wbe}',
+  ];
+  const patch = '[{op: add, path: /spec/type, value: NodePort}]';
+  const { report } = await repository(t, {
+    'base/kustomization.yaml': 'resources: [service.yaml]',
+    'base/service.yaml': yaml(service()),
+    'named/kustomization.yaml': 'resources: [../base]\nnamePrefix: p-',
+    'shared/kustomization.yaml': `kind: Component\npatches:\n${targets.map((target) => `  - {target: ${target}, patch: '${patch}'}\n`).join('')}`,
+    'a/kustomization.yaml': 'resources: [../base]\ncomponents: [../shared]',
+    'b/kustomization.yaml': 'resources: [../named]\ncomponents: [../shared]\nnameSuffix: -b',
+  });
+  const unused = [5, 6].map(
+    (line) =>
+      `shared/kustomization.yaml:${line}: warning: the patch's target matches no object [unused-patch]`,
+  );
+  t.strictSame(await report(), [0, ...unused, '2 objects checked: 0 errors, 2 warnings']);
+  t.strictSame(await report('a'), [0, ...unused, '1 object checked: 0 errors, 2 warnings']);
 });

@@ -7,7 +7,7 @@ const FLAWED = yaml(service({ loadBalancerIp: 'a' }));
 const finding = (file) => `${file}:8: error: Service web: ${MISSPELT} [undeclared-field]`;
 
 t.test('.gitignore is honoured, but not for a path that is named', async (t) => {
-  const { check } = await repository(
+  const { report } = await repository(
     t,
     {
       '.gitignore': 'out/\r\n*.tmp.yaml\r\n',
@@ -24,11 +24,11 @@ t.test('.gitignore is honoured, but not for a path that is named', async (t) => 
     ['out', 'out/a.yaml'],
     ['a/b.tmp.yaml', 'a/b.tmp.yaml'],
   ])
-    t.strictSame(await check(path), [1, finding(file), '1 object checked: 1 error, 0 warnings']);
+    t.strictSame(await report(path), [1, finding(file), '1 object checked: 1 error, 0 warnings']);
 });
 
 t.test('--exclude, and .fieldgate.yaml for excludes, rules and CRDs', async (t) => {
-  const { check, cwd } = await repository(
+  const { report, cwd } = await repository(
     t,
     {
       '.fieldgate.yaml': 'exclude: [/crds, old/]\ncrds: [crds]\nrules: {undeclared-field: warning}\n',
@@ -41,12 +41,12 @@ t.test('--exclude, and .fieldgate.yaml for excludes, rules and CRDs', async (t) 
   );
   const warning =
     'widget.yaml:6: warning: Widget one: spec.sise: undeclared field; did you mean "size"? [undeclared-field]';
-  t.strictSame(await check('. --exclude b.*'), [
+  t.strictSame(await report('. --exclude b.*'), [
     0,
     `apps/${warning}`,
     '1 object checked: 0 errors, 1 warning',
   ]);
-  t.strictSame(await check('old/a.yaml widget.yaml', { cwd: `${cwd}/apps` }), [
+  t.strictSame(await report('old/a.yaml widget.yaml', { cwd: `${cwd}/apps` }), [
     0,
     warning,
     '1 object checked: 0 errors, 1 warning',
@@ -59,7 +59,7 @@ t.test('what is plainly no manifest is passed over, whether found or named', asy
     'kind.yaml': 'apiVersion: kind.x-k8s.io/v1alpha4\nkind: Cluster',
     'talos.yaml': 'apiVersion: v1alpha1\nkind: HostnameConfig\nhostname: a',
   };
-  const { check } = await repository(
+  const { report } = await repository(
     t,
     {
       ...others,
@@ -69,18 +69,19 @@ t.test('what is plainly no manifest is passed over, whether found or named', asy
     },
     [],
   );
-  t.strictSame(await check(), [
+  t.strictSame(await report(), [
     0,
-    '0 objects checked: 0 errors, 0 warnings, 5 other YAML documents passed over',
+    'roles/templates/a.yaml: unchecked: it is a template, and not of a chart; check what it renders',
+    '0 objects checked: 0 errors, 0 warnings, 1 unchecked, 4 other YAML documents passed over',
   ]);
-  t.strictSame(await check(`README.md ${Object.keys(others).join(' ')}`), [
+  t.strictSame(await report(`README.md ${Object.keys(others).join(' ')}`), [
     0,
     '0 objects checked: 0 errors, 0 warnings, 4 other YAML documents passed over',
   ]);
 });
 
 t.test('a looping link or a pipe in a folder costs only itself', async (t) => {
-  const { check } = await repository(
+  const { report } = await repository(
     t,
     {
       'a.yaml': FLAWED,
@@ -91,7 +92,7 @@ t.test('a looping link or a pipe in a folder costs only itself', async (t) => {
     },
     [],
   );
-  t.strictSame(await check('. --crds . --exclude crd.yaml'), [
+  t.strictSame(await report('. --crds . --exclude crd.yaml'), [
     2,
     finding('a.yaml'),
     'loop.yaml: unchecked: too many symbolic links encountered',
@@ -101,31 +102,36 @@ t.test('a looping link or a pipe in a folder costs only itself', async (t) => {
 });
 
 t.test('an empty file fails if it is all the input', async (t) => {
-  const { check } = await repository(
+  const { report } = await repository(
     t,
     { 'empty.yaml': '', 'out/all.yaml': '', 'a.yaml': yaml(service()) },
     [],
   );
-  t.strictSame(await check('empty.yaml'), [
+  t.strictSame(await report('empty.yaml'), [
     2,
     'empty.yaml: unchecked: it is empty; did the command that wrote it fail?',
     '0 objects checked: 0 errors, 0 warnings, 1 unchecked',
   ]);
-  t.match(await check('out'), [2, 'out/all.yaml: unchecked: it is empty']);
-  t.strictSame(await check('empty.yaml a.yaml'), [0, '1 object checked: 0 errors, 0 warnings']);
+  t.match(await report('out'), [2, 'out/all.yaml: unchecked: it is empty']);
+  t.strictSame(await report('empty.yaml a.yaml'), [0, '1 object checked: 0 errors, 0 warnings']);
 });
 
 t.test('a kind with no schema takes one line, and GitHub gets annotations', async (t) => {
-  const { check, cwd, env } = await repository(
+  const { report, cwd, env } = await repository(
     t,
     { 'a/b,c%.yaml': FLAWED, 'a/widgets.yaml': yaml(widget({}), widget({}, 'v1', 'Widget', 'two')) },
     [],
   );
   const unknown = 'Widget one and 1 more: no schema for this kind in example.com/v1';
   const totals = '1 object checked: 1 error, 0 warnings, 2 unchecked';
-  t.strictSame(await check(), [2, finding('a/b,c%.yaml'), `a/widgets.yaml:1: unchecked: ${unknown}`, totals]);
+  t.strictSame(await report(), [
+    2,
+    finding('a/b,c%.yaml'),
+    `a/widgets.yaml:1: unchecked: ${unknown}`,
+    totals,
+  ]);
   t.strictSame(
-    await check('. --output github --ignore-missing-schemas', {
+    await report('. --output github --ignore-missing-schemas', {
       cwd: `${cwd}/a`,
       env: { ...env, GITHUB_WORKSPACE: cwd },
     }),

@@ -33,13 +33,17 @@ export async function repository(t, files, programs = ['helm', 'kustomize']) {
     XDG_CACHE_HOME: join(outside, 'cache'),
     TMPDIR: join(outside, 'tmp'),
     GITHUB_WORKSPACE: undefined,
+    GITHUB_STEP_SUMMARY: undefined,
     NO_PROXY: '127.0.0.1',
   };
   const check = async (args = '.', options = {}) => {
     const { code, stdout, stderr } = await fieldgate(['check', ...args.split(' ')], { cwd, env, ...options });
     return [code, ...(stdout + stderr).trimEnd().split('\n')];
   };
-  return { cwd, outside, env, check };
+  /** Without the advice on what to add, which goes to standard error. */
+  const report = async (args?, options?) =>
+    (await check(args, options)).filter((line) => !/^For \d+ of the \d+ unchecked/.test(String(line)));
+  return { cwd, outside, env, check, report };
 }
 
 /** The files of a sound chart in a folder, which reads `port` and `service`. */
