@@ -13,7 +13,7 @@ import { findingsOf } from '../src/pipeline/verdict.js';
 import { bundledSchemas } from '../src/schema/bundled.js';
 import { differs, leavesOf, render, samplesOf, spread, withValue, type Sample } from './chart-samples.js';
 
-const PLANTED_PER_CHART = 4;
+const PLANTED_PER_CHART = 6;
 const DEFAULTED = /\.Values\.([\w.]+) \| default (true|[1-9])|default (true|[1-9]\d*) \$?\.Values\.([\w.]+)/;
 
 const setting = { policy: toPolicy({}), schemas: bundledSchemas('1.34') };
@@ -32,16 +32,29 @@ async function warningsOn(release: Release): Promise<{ path: Path; what: string 
 }
 
 /** Given a default that is not empty, `and` gives back the value where `default` would replace it. */
-async function replacesAt(chart: string, values: JsonObject, file: string, line: number): Promise<boolean> {
-  const patched = await render(chart, values, `${file}:${line}`, () => {
-    const copy = mkdtempSync(join(scratch, 'chart-'));
-    cpSync(chart, copy, { recursive: true });
-    const lines = readFileSync(join(copy, file), 'utf8').split('\n');
-    const kept = lines[line - 1]?.replace(/(?<![\w."])(default|coalesce) /g, 'and ') ?? '';
-    writeFileSync(join(copy, file), lines.with(line - 1, kept).join('\n'));
-    return copy;
-  });
-  return patched !== undefined && differs(chart, values, patched);
+function withoutDefault(chart: string, file: string, line: number): string {
+  const copy = mkdtempSync(join(scratch, 'chart-'));
+  cpSync(chart, copy, { recursive: true });
+  const lines = readFileSync(join(copy, file), 'utf8').split('\n');
+  const kept = lines[line - 1]?.replace(/(?<![\w."])(default|coalesce) /g, 'and ') ?? '';
+  writeFileSync(join(copy, file), lines.with(line - 1, kept).join('\n'));
+  return copy;
+}
+
+/** The line may lose another value, so it must make no difference once this one is not empty. */
+async function isLostAt(
+  chart: string,
+  values: JsonObject,
+  path: Path,
+  file: string,
+  line: number,
+): Promise<boolean> {
+  const changesWith = async (given: JsonObject): Promise<boolean> => {
+    const patched = await render(chart, given, `${file}:${line}`, () => withoutDefault(chart, file, line));
+    return patched !== undefined && differs(chart, given, patched);
+  };
+  const filled = withValue(values, path, valueAt(values, ...path) === false ? true : 1);
+  return (await changesWith(values)) && !(await changesWith(filled));
 }
 
 async function score(group: string, name: string, chart: string, values: JsonObject): Promise<Path[]> {
@@ -52,7 +65,7 @@ async function score(group: string, name: string, chart: string, values: JsonObj
   for (const { path, what } of warnings) {
     const [, file, line] = / at [^/]+\/(\S+):(\d+)$/.exec(what) ?? [];
     // Helm cannot judge the other warnings, so each is printed to be read.
-    const isRight = file === undefined ? undefined : await replacesAt(chart, values, file, Number(line));
+    const isRight = file === undefined ? undefined : await isLostAt(chart, values, path, file, Number(line));
     const verdict = isRight === undefined ? 'to be read' : isRight ? 'right' : 'WRONG';
     add(`${group}: ${verdict}`);
     console.log(`${verdict} (${group}) ${name} ${formatPath(path)}: ${what}`);
@@ -85,7 +98,7 @@ async function scorePlanted({ chart, values, release }: Sample): Promise<void> {
   for (const { file, line, path, value } of spread(uses, PLANTED_PER_CHART)) {
     const planted = withValue(values, path, value);
     const found = await score('planted', name, chart, planted);
-    if (!(await replacesAt(chart, planted, file, line))) continue;
+    if (!(await isLostAt(chart, planted, path, file, line))) continue;
     const isFound = found.some((other) => formatPath(other) === formatPath(path));
     add('planted: lost');
     add('planted: lost and found', isFound);

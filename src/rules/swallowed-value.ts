@@ -4,7 +4,7 @@ import { LimitError } from '../manifest/limits.js';
 import type { Path } from '../manifest/path.js';
 import { isCrd } from '../schema/crd.js';
 import { errorTextsIn, visitTexts } from '../templates/garble.js';
-import { defaultsOf, hasTooManyValues, mergeValues } from '../templates/value-tree.js';
+import { defaultsOf, hasTooManyValues, isBlank, mergeValues } from '../templates/value-tree.js';
 import type { Hint } from './hints/hint.js';
 import { mayHoldOnPurpose } from './garbled-value.js';
 import type { Rule } from './rule.js';
@@ -35,7 +35,7 @@ export const swallowedValue: Rule = {
     if (origin.type !== 'release') return;
     const { release, forAuthor } = origin;
     const config = release.config ?? {};
-    if (Object.keys(config).length === 0 && !forAuthor) return;
+    if (isBlank(config) && !forAuthor) return;
     const charts = chartsOf(release);
     // `unused-value` says so.
     if (hasTooManyValues(release, charts)) return;

@@ -33,8 +33,8 @@ export interface Traced {
   calls: Runtime['calls'];
 }
 
-/** Several rules ask for a release's trace, one after another. It is large, so nothing here keeps it alive. */
-const latestTraces = new WeakMap<Release, WeakRef<Traced> | undefined>();
+/** Several rules ask for a release's trace, one after another. A trace is large, so only the latest is kept. */
+let latest = new WeakMap<Release, Traced | undefined>();
 
 /**
  * Follows `.Values` through every branch of the charts' templates, without rendering them.
@@ -45,11 +45,9 @@ export function traceValues(
   charts: readonly ChartNode[],
   defaults: Json,
 ): Traced | undefined {
-  const latest = latestTraces.get(release);
-  if (latest === undefined && latestTraces.has(release)) return undefined;
-  const traced = latest?.deref() ?? traceCharts(charts, release.config ?? {}, defaults);
-  latestTraces.set(release, traced && new WeakRef(traced));
-  return traced;
+  if (!latest.has(release))
+    latest = new WeakMap([[release, traceCharts(charts, release.config ?? {}, defaults)]]);
+  return latest.get(release);
 }
 
 function traceCharts(charts: readonly ChartNode[], config: Json, defaults: Json): Traced | undefined {
@@ -170,9 +168,8 @@ class Trace {
   #run(body: Statement[], context: Operands): Output {
     const flow = this.#flow;
     const only = context.length === 1 ? context[0] : undefined;
-    const latest = this.#latest.get(body);
-    if (latest !== undefined && latest.context === only && latest.changes === flow.changes)
-      return latest.output;
+    const last = this.#latest.get(body);
+    if (last !== undefined && last.context === only && last.changes === flow.changes) return last.output;
     const running = this.#running.get(body) ?? 0;
     if (running >= MAX_RECURSION) {
       // Recursion goes down a structure to any depth.

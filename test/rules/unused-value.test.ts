@@ -340,3 +340,7 @@ t.test('a piece that --set split off a value is hidden, and an ordinary typo is 
   ]);
   t.strictSame(await linesFor({ region: 'eu' }), ['region']);
 });
+
+t.test('a chart with no templates and no values draws no note', async (t) => {
+  t.strictSame(await linesOfRelease({ chart: chartOf('web', {}, { values: {} }), forAuthor: true }), []);
+});

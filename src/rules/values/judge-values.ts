@@ -41,7 +41,8 @@ export function judgeValues(
   forAuthor = false,
 ): { unused: UnusedValue[]; unfollowed: Unfollowed[] } {
   const config = release.config ?? {};
-  if (Object.keys(config).length === 0 && !forAuthor) return { unused: [], unfollowed: [] };
+  if (isBlank(config) && (!forAuthor || isBlank(release.chart?.values)))
+    return { unused: [], unfollowed: [] };
   const charts = chartsOf(release);
   if (hasTooManyValues(release, charts)) return { unused: [], unfollowed: [{ path: [], obstacle: 'size' }] };
 
