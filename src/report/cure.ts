@@ -42,11 +42,10 @@ export function waiversOf(results: Results): string | undefined {
 
 function waiverOf({ unchecked, subject: { file = '' } }: Result): string | undefined {
   if (unchecked?.cause === 'no-schema') return '--ignore-missing-schemas';
+  if (unchecked?.cause === 'unavailable' || unchecked?.isGeneral) return undefined;
   // The advice is pasted into a shell, and the repository chose the name.
   const isPlain = /^(?!\.\.|stdin$)[\w.][\w./-]*$/.test(file);
-  return isPlain && unchecked?.cause !== 'unavailable'
-    ? `--exclude ./${file.replace(/^\.\//, '')}`
-    : undefined;
+  return isPlain ? `--exclude ./${file.replace(/^\.\//, '')}` : undefined;
 }
 
 /** Each result counts for the first that helps it. */

@@ -1,5 +1,5 @@
 import { formatPath } from '../manifest/path.js';
-import { exemptOf, findingsOf, restOf, type Gap, type Subject, type Verdict } from '../pipeline/verdict.js';
+import { exemptOf, findingsOf, restOf, type Subject, type Verdict } from '../pipeline/verdict.js';
 import { joined, nameOf, showFinding, type ShownFinding } from './phrases.js';
 import { isRepeatedGap, splitRepeats, type ReaderGap, type Told } from './repeats.js';
 
@@ -8,8 +8,7 @@ export interface Result {
   findings: ShownFinding[];
   /** Findings that an earlier object has told already. Each still needs its own exemption. */
   repeats?: ShownFinding[];
-  /** What is excused is kept outside the repository, and does not fail the run. */
-  unchecked?: Gap & { isExcused?: boolean };
+  unchecked?: ReaderGap;
   passedOver?: { path: string; reason: string }[];
 }
 
@@ -65,8 +64,7 @@ export function addVerdicts(results: Results, verdicts: Iterable<Verdict>): void
 /** For what a reader could not render. Add those that fail the run first. */
 export function addGap(results: Results, subject: Subject, gap: ReaderGap): void {
   if (isRepeatedGap(results.told, subject, gap)) return;
-  const { cause, reason, isExcused } = gap;
-  results.entries.push({ subject, findings: [], unchecked: { cause, reason, isExcused } });
+  results.entries.push({ subject, findings: [], unchecked: gap });
   results.summary.unchecked++;
 }
 

@@ -45,6 +45,7 @@ t.test('the flags that waive what fails a run name no file that a shell would re
   const results = await resultsOf([widget({}), widget({}, 'v2')], { charts: 1 });
   for (const file of ['apps/kustomization.yaml', '$(id).yaml', '../other.yaml'])
     addGap(results, { file }, { cause: 'unreadable', reason: 'it does not build' });
+  addGap(results, { file: 'Chart.yaml' }, { cause: 'unreadable', reason: 'no helm', isGeneral: true });
   t.equal(
     waiversOf(results),
     'To pass before those are mended, add: --ignore-missing-schemas --exclude ./apps/kustomization.yaml',
