@@ -55,8 +55,8 @@ export async function check(given: readonly string[], options: CheckOptions, aim
     addVerdicts(results, shown(await checkSet(set, { ...setting, otherCrds, target, deployer })));
   }
   progress('');
-  for (const { spot, message, isExcused, isGeneral } of input.gaps())
-    addGap(results, spot, {
+  for (const { place, message, isExcused, isGeneral } of input.gaps())
+    addGap(results, place, {
       cause: isExcused ? 'unavailable' : 'unreadable',
       reason: message,
       isExcused,

@@ -7,7 +7,7 @@ export interface TypeName {
   kind: string;
 }
 
-/** Where a document was written. */
+/** Where a document or a field was written. */
 export interface Place {
   file?: string;
   line?: number;
@@ -15,15 +15,13 @@ export interface Place {
   template?: string;
 }
 
-/** Where a field was written, as far as that could be found. */
-export interface Written {
-  /** The file to change, where it is not the one that holds the document. */
-  file?: string;
-  line?: number;
+/** A place whose file is known. */
+export type FilePlace = Place & { file: string };
+
+/** The place to change for a field, with the ways that led there. Its file and template are set where they are not the document's. */
+export interface Written extends Place {
   /** The line in the chart's template. */
   templateLine?: number;
-  /** The template that has that line, where it is not the object's own: a helper's. */
-  template?: string;
   /** The path in the user's values. */
   valuesPath?: Path;
   /** The path in the chart's own values. */

@@ -1,8 +1,8 @@
 import { realpathSync, statSync } from 'node:fs';
 import { dirname, isAbsolute, join, sep } from 'node:path';
 import { causeOf, foldersUp, isWithin } from '../manifest/files.js';
+import type { FilePlace } from '../manifest/manifest.js';
 import { GapError } from './gap.js';
-import type { Spot } from './sources.js';
 
 export interface Entry {
   /** With links resolved. */
@@ -11,7 +11,7 @@ export interface Entry {
 }
 
 /** Follows a path that the repository gives. Throws a GapError unless it ends at a file or folder inside the root. */
-export function enter(root: string, folder: string, target: string, from: () => Spot): Entry {
+export function enter(root: string, folder: string, target: string, from: () => FilePlace): Entry {
   const refuse = (reason: string): GapError => new GapError(from(), reason);
   const written = join(folder, target);
   if (isAbsolute(target) || !isWithin(root, written)) throw refuse('the path leaves the repository');

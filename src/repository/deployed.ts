@@ -2,7 +2,7 @@ import { holdsPlaceholder, withoutSops } from '../manifest/placeholders.js';
 import { readDocuments } from '../manifest/documents.js';
 import type { Document, Manifest } from '../manifest/manifest.js';
 import type { Path } from '../manifest/path.js';
-import type { PartlyKnown } from '../pipeline/standing.js';
+import type { PartlyKnown } from './partly-known.js';
 import type { Helm } from './charts/helm.js';
 import type { ChartStore } from './charts/store.js';
 import type { GapError } from './gap.js';

@@ -212,7 +212,7 @@ export function openDeployments(
       references.add(build);
       waiting.built.push(build);
       for (const installed of outcomes[index]?.installs ?? []) {
-        if (!installs.includes(installed) && build.keeps(installed.install.spot().file))
+        if (!installs.includes(installed) && build.keeps(installed.install.place().file))
           installs.push(installed);
       }
     }

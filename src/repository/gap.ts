@@ -1,23 +1,23 @@
-import type { Spot } from './sources.js';
+import type { FilePlace } from '../manifest/manifest.js';
 
 /** Something that the repository deploys and that could not be checked. The message holds no value. */
 export class GapError extends Error {
-  readonly spot: Spot;
+  readonly place: FilePlace;
   /** Nothing is wrong with the repository: a part of it is kept elsewhere. That does not fail the run. */
   readonly isExcused: boolean;
   /** It is said once, at however many places it is met. */
   readonly isGeneral: boolean;
 
-  constructor(spot: Spot, reason: string, { isExcused = false, isGeneral = false } = {}) {
+  constructor(place: FilePlace, reason: string, { isExcused = false, isGeneral = false } = {}) {
     super(reason);
-    this.spot = spot;
+    this.place = place;
     this.isExcused = isExcused;
     this.isGeneral = isGeneral;
   }
 }
 
-export function excused(spot: Spot, reason: string): GapError {
-  return new GapError(spot, reason, { isExcused: true });
+export function excused(place: FilePlace, reason: string): GapError {
+  return new GapError(place, reason, { isExcused: true });
 }
 
 export function asGap(error: unknown): GapError {

@@ -10,7 +10,7 @@ import {
   statsOf,
 } from '../manifest/files.js';
 import { readFiles, type ManifestSet } from '../pipeline/read.js';
-import { trustIn } from '../pipeline/standing.js';
+import { trustIn } from './partly-known.js';
 import type { Verdict } from '../pipeline/verdict.js';
 import type { FindCrd } from '../schema/crd-index.js';
 import type { SchemaSource } from '../schema/kind.js';
@@ -109,7 +109,7 @@ export async function readInput(paths: readonly string[], options: InputOptions)
       ...repositories
         .flatMap(({ gaps }) => gaps())
         .sort((a, b) => Number(a.isExcused) - Number(b.isExcused))
-        .map((gap) => new GapError({ ...gap.spot, file: show(gap.spot.file) }, gap.message, gap)),
+        .map((gap) => new GapError({ ...gap.place, file: show(gap.place.file) }, gap.message, gap)),
       ...inPatches,
     ],
   };

@@ -2,7 +2,7 @@
 import { dirname, relative } from 'node:path';
 import { causeOf, foldersUp, readText } from '../manifest/files.js';
 import type { Document, Manifest } from '../manifest/manifest.js';
-import type { PartlyKnown } from '../pipeline/standing.js';
+import type { PartlyKnown } from './partly-known.js';
 import { SKIP_MARKER } from './argo-cd/directories.js';
 import type { Deployments } from './deployments.js';
 import { fileDocuments } from './file-documents.js';

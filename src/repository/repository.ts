@@ -1,7 +1,7 @@
 // The read stage for a repository: all that it deploys, as sets of manifests. Paths are absolute, with links resolved.
 import type { Document } from '../manifest/manifest.js';
 import { readFiles } from '../pipeline/read.js';
-import { trustIn } from '../pipeline/standing.js';
+import { trustIn } from './partly-known.js';
 import { firstOf, type FindCrd } from '../schema/crd-index.js';
 import { UnavailableError, type SchemaSource } from '../schema/kind.js';
 import type { Build } from './builds.js';
@@ -114,11 +114,11 @@ export async function readRepository(
       inFiles,
     },
     // Renders end in any order.
-    gaps: () => [...selection.gaps, ...gaps.sort(bySpot), ...gapsOf(installs)],
+    gaps: () => [...selection.gaps, ...gaps.sort(byPlace), ...gapsOf(installs)],
   };
 }
 
-function bySpot({ spot: a }: GapError, { spot: b }: GapError): number {
+function byPlace({ place: a }: GapError, { place: b }: GapError): number {
   return a.file === b.file ? (a.line ?? 0) - (b.line ?? 0) : a.file < b.file ? -1 : 1;
 }
 

@@ -6,28 +6,23 @@ import { LimitError } from '../manifest/limits.js';
 import { lineOf, type SourceMap } from '../manifest/source-map.js';
 import type { Path } from '../manifest/path.js';
 import { sourceMapOf, parseYaml, YamlError } from '../manifest/yaml.js';
+import type { FilePlace } from '../manifest/manifest.js';
 import { GapError } from './gap.js';
-
-/** A place in the repository. The file's path is absolute. */
-export interface Spot {
-  file: string;
-  line?: number;
-}
 
 /** Something that an author wrote: an object, a patch, or values. */
 export interface Source {
   value: Json | undefined;
   /** Where a path stands, or its nearest ancestor that is written out. */
-  locate: (path: Path, isKey?: boolean) => Spot;
+  locate: (path: Path, isKey?: boolean) => FilePlace;
 }
 
 /** The documents of a YAML text. Throws a GapError. */
-export function parseSources(text: string, atLine: (line: number) => Spot): Source[] {
+export function parseSources(text: string, atLine: (line: number) => FilePlace): Source[] {
   return [...splitDocuments(text)].flatMap(({ text: own, firstLine }) => {
     try {
       const { value } = parseYaml(own);
       let map: SourceMap | undefined;
-      const locate = (path: Path): Spot => atLine(firstLine + lineOf((map ??= sourceMapOf(own)), path));
+      const locate = (path: Path): FilePlace => atLine(firstLine + lineOf((map ??= sourceMapOf(own)), path));
       return value === undefined || value === null ? [] : [{ value, locate }];
     } catch (error) {
       if (error instanceof YamlError) throw new GapError(atLine(firstLine + error.line), error.message);
@@ -137,7 +132,7 @@ export function locateInLayers(
   result: Json | undefined,
   path: Path,
   isKey?: boolean,
-): Spot | undefined {
+): FilePlace | undefined {
   const wanted = valueAt(result, ...path);
   let best: { depth: number; layer: Layer; path: Path } | undefined;
   for (const layer of layers) {
@@ -152,8 +147,8 @@ export function locateInLayers(
   return best?.layer.locate(best.path, isKey);
 }
 
-/** Gives the text of a spot's line, and reads each file once. */
-export function lineReader(): (spot: Spot) => string {
+/** Gives the text of a place's line, and reads each file once. */
+export function lineReader(): (place: FilePlace) => string {
   const files = new Map<string, string[]>();
   return ({ file, line }) => {
     if (line === undefined) return '';

@@ -7,9 +7,9 @@ import { causeOf } from '../manifest/files.js';
 import { stringAt } from '../manifest/json.js';
 import { MIB } from '../manifest/limits.js';
 import { memoise } from '../manifest/memoise.js';
+import type { FilePlace } from '../manifest/manifest.js';
 import { UnavailableError } from '../schema/kind.js';
 import { GapError } from './gap.js';
-import type { Spot } from './sources.js';
 
 const MAX_RUN_SECONDS = 120;
 const MAX_OUTPUT_MIB = 256;
@@ -36,8 +36,8 @@ export interface Workspace {
   /** Makes a folder with these files, and gives its path. */
   writeFolder: (files: Iterable<readonly [name: string, content: string | Buffer]>) => string;
   writeFile: (content: string | Buffer) => string;
-  /** Waits for a free core. Throws a GapError at the spot if the program is missing or passes a limit. */
-  run: (program: string, args: readonly string[], spot: () => Spot) => Promise<Exit>;
+  /** Waits for a free core. Throws a GapError at the place if the program is missing or passes a limit. */
+  run: (program: string, args: readonly string[], place: () => FilePlace) => Promise<Exit>;
   close: () => void;
 }
 
@@ -95,9 +95,9 @@ export function openWorkspace(
       writing(() => writeFileSync(path, content));
       return path;
     },
-    run: async (program, args, spot) => {
+    run: async (program, args, place) => {
       const path = find(program);
-      if (path === undefined) throw new GapError(spot(), `${program} is not on PATH`);
+      if (path === undefined) throw new GapError(place(), `${program} is not on PATH`);
       asked++;
       const exit = await executeInTurn(
         path,
@@ -107,7 +107,7 @@ export function openWorkspace(
         running,
       );
       onProgress(++done, asked);
-      if (typeof exit === 'string') throw new GapError(spot(), `${program} ${exit}`);
+      if (typeof exit === 'string') throw new GapError(place(), `${program} ${exit}`);
       const full = exit.succeeded ? undefined : DISK_IS_FULL.exec(exit.stderr)?.[1];
       if (full !== undefined) throw unusableFolder(full);
       return exit;

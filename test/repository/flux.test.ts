@@ -248,9 +248,9 @@ t.test(
     const { report } = await repository(t, {
       ...GITOPS_SCHEMAS,
       ...chartIn('charts/web'),
-      'mended.yaml': yaml(patched('a', '[{op: remove, path: /spec/extra}]', { service: { extra: 1 } })),
+      'mended.yaml': yaml(patched('a', '- {op: remove, path: /spec/extra}', { service: { extra: 1 } })),
       'spoilt.yaml': yaml(patched('shop', '- op: add\n  path: /spec/loadBalancerIp\n  value: a\n', {})),
-      'broken.yaml': yaml(patched('c', '[{op: remove, path: /spec/none}]', {})),
+      'broken.yaml': yaml(patched('c', '- {op: remove, path: /spec/none}', {})),
     });
     t.strictSame(await report('mended.yaml spoilt.yaml broken.yaml'), [
       2,
@@ -287,7 +287,7 @@ t.test("a cluster's first Kustomization counts as its own folder patches it", ne
   const { report } = await repository(t, {
     ...GITOPS_SCHEMAS,
     'cluster/flux-system/kustomization.yaml': `resources: [sync.yaml]
-patches: [{target: {kind: Kustomization}, patch: '[{op: add, path: /spec/postBuild, value: {substitute: {PORT: "80"}}}]'}]`,
+patches: [{target: {kind: Kustomization}, patch: '- {op: add, path: /spec/postBuild, value: {substitute: {PORT: "80"}}}'}]`,
     'cluster/flux-system/sync.yaml': yaml(fluxKustomization('flux-system', { path: './cluster' })),
     'cluster/web.yaml': yaml(port('web', '${PORT}')),
   });

@@ -192,7 +192,7 @@ t.test('a patch is unused if its target matches nothing in any build that includ
     '{labelSelector: tier=back}',
     '{name: wbe}',
   ];
-  const patch = '[{op: add, path: /spec/type, value: NodePort}]';
+  const patch = '- {op: add, path: /spec/type, value: NodePort}';
   const { report } = await repository(t, {
     'base/kustomization.yaml': 'resources: [service.yaml]',
     'base/service.yaml': yaml(service()),

@@ -4,7 +4,7 @@ import { basename, delimiter, dirname, join, resolve } from 'node:path';
 import { load } from 'js-yaml';
 import { stringAt, stringsAt, valueAt } from '../../src/manifest/json.js';
 import type { Manifest } from '../../src/manifest/manifest.js';
-import { LATEST_KUBE_VERSION } from '../../src/schema/kube-versions.js';
+import { DEFAULT_KUBE_VERSION } from '../../src/schema/kube-versions.js';
 import type { ControlPlane } from '../cluster/control-plane.js';
 import { fieldgate } from '../cluster/fieldgate.js';
 import { run } from '../cluster/processes.js';
@@ -98,7 +98,7 @@ function helmCommands(manifests: readonly Manifest[], charts: string, scratch: s
     // A chart's values.schema.json may refer to an address, which Helm would fetch.
     const flags = [
       `--values=${values}`,
-      `--kube-version=${LATEST_KUBE_VERSION}.0`,
+      `--kube-version=${DEFAULT_KUBE_VERSION}.0`,
       '--skip-schema-validation',
     ];
     const apis = '--api-versions=monitoring.coreos.com/v1,monitoring.coreos.com/v1/ServiceMonitor';

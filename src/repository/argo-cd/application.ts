@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
 import { arrayAt, isObject, stringAt, stringsAt, valueAt } from '../../manifest/json.js';
+import type { FilePlace } from '../../manifest/manifest.js';
 import { enter } from '../bounds.js';
 import { nameOf } from '../references.js';
 import { CHART_FILE, readChartFile, versionAt, type LoadedChart } from '../charts/chart.js';
@@ -11,16 +12,7 @@ import { excused, type GapError } from '../gap.js';
 import type { Kustomization } from '../kustomize/kustomization.js';
 import type { Layout } from '../layout.js';
 import { searchFolder } from '../search.js';
-import {
-  embeddedIn,
-  itemsOf,
-  orNone,
-  readSources,
-  sourceAt,
-  type Source,
-  textOfFile,
-  type Spot,
-} from '../sources.js';
+import { embeddedIn, itemsOf, orNone, readSources, sourceAt, type Source, textOfFile } from '../sources.js';
 import { literalFlag } from '../flux/values.js';
 import { editsOf } from './edits.js';
 import { folderOf, pathIn, sourcesOf, withVariables } from './sources.js';
@@ -128,13 +120,13 @@ function toInstall(chart: LoadedChart, source: Source, application: Deployed, la
     const text = withVariables(versionAt(value, 'value') ?? '');
     const escaped = /^\{.*\}$/.test(text) ? text : text.replace(/(?<!\\),/g, '\\,');
     const flag = valueAt(value, 'forceString') === true ? '--set-string' : '--set';
-    return { flag: `${flag}=${stringAt(value, 'name') ?? ''}=${escaped}`, spot: () => locate(['name']) };
+    return { flag: `${flag}=${stringAt(value, 'name') ?? ''}=${escaped}`, place: () => locate(['name']) };
   });
   const fileParameters = itemsOf(helm, 'fileParameters').map((entry) => {
     const [file] = fileOf(sourceAt(entry, 'path')) ?? [];
     const text = file === undefined ? '${unknown}' : textOfFile(file);
     const flag = literalFlag(stringAt(entry.value, 'name') ?? '', text);
-    return { flag, spot: () => entry.locate(['name']), isKnown: file !== undefined };
+    return { flag, place: () => entry.locate(['name']), isKnown: file !== undefined };
   });
   const hasStandIns =
     parameters.some(({ flag }) => /\$\{(ARGOCD|KUBE)_/.test(flag)) ||
@@ -156,7 +148,7 @@ function toInstall(chart: LoadedChart, source: Source, application: Deployed, la
       ...(valueAt(helm.value, 'skipTests') === true ? ['--skip-tests'] : []),
     ],
     variables: hasStandIns ? 'unresolved' : application.variables,
-    spot: () => source.locate([valueAt(source.value, 'chart') === undefined ? 'path' : 'chart']),
+    place: () => source.locate([valueAt(source.value, 'chart') === undefined ? 'path' : 'chart']),
     lacksValues: files.includes(undefined) || application.lacks !== undefined,
     skipsSchema: valueAt(helm.value, 'skipSchemaValidation') === true,
   };

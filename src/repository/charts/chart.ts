@@ -1,7 +1,8 @@
 import type { Chart, ChartFile as RecordedFile } from '../../helm/release.js';
 import { arrayAt, isObject, stringAt, valueAt, type Json, type JsonObject } from '../../manifest/json.js';
+import type { FilePlace } from '../../manifest/manifest.js';
 import { GapError } from '../gap.js';
-import { parseSources, type Source, type Spot } from '../sources.js';
+import { parseSources, type Source } from '../sources.js';
 import type { ChartFile, ChartFiles } from './files.js';
 
 export const CHART_FILE = 'Chart.yaml';
@@ -13,7 +14,7 @@ export const SCHEMA_FILE = 'values.schema.json';
 /** A chart in memory, with the charts below it. */
 export interface LoadedChart {
   /** Its Chart.yaml, or its archive. */
-  spot: Spot;
+  place: FilePlace;
   name: string;
   version: string;
   metadata: JsonObject;
@@ -37,14 +38,14 @@ export function toLoadedChart(all: ChartFiles, container: string): LoadedChart {
     if (folder === undefined || rest === undefined) continue;
     below.set(folder, (below.get(folder) ?? (new Map() as ChartFiles)).set(rest, file));
   }
-  const spot = { file: files.get(CHART_FILE)?.path ?? container };
-  const metadata = readChartFile({ files, spot }, CHART_FILE)?.value;
+  const place = { file: files.get(CHART_FILE)?.path ?? container };
+  const metadata = readChartFile({ files, place }, CHART_FILE)?.value;
   const name = stringAt(metadata, 'name');
   if (!isObject(metadata) || name === undefined)
-    throw new GapError(spot, 'not a chart: it needs a Chart.yaml with a name');
-  const requirements = readChartFile({ files, spot }, REQUIREMENTS_FILE)?.value;
+    throw new GapError(place, 'not a chart: it needs a Chart.yaml with a name');
+  const requirements = readChartFile({ files, place }, REQUIREMENTS_FILE)?.value;
   return {
-    spot,
+    place,
     name,
     version: versionAt(metadata, 'version') ?? '',
     metadata,
@@ -64,11 +65,11 @@ export function versionAt(value: Json | undefined, ...path: string[]): string | 
 }
 
 export function readChartFile(
-  { files, spot }: Pick<LoadedChart, 'files' | 'spot'>,
+  { files, place }: Pick<LoadedChart, 'files' | 'place'>,
   name: string,
 ): Source | undefined {
   const file = files.get(name);
-  const atLine = (line: number): Spot => (file?.path === undefined ? spot : { file: file.path, line });
+  const atLine = (line: number): FilePlace => (file?.path === undefined ? place : { file: file.path, line });
   return file && parseSources(file.content.toString(), atLine)[0];
 }
 

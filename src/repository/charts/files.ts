@@ -73,11 +73,11 @@ function listChart(
       const name = prefix + listed.name;
       take(0);
       if (name === '.helmignore' || rules.ignores(listed.isDirectory() ? `${name}/` : name)) return [];
-      const spot = { file: join(folder, listed.name) };
+      const place = { file: join(folder, listed.name) };
       const { path, isFolder } = listed.isFile()
-        ? { path: spot.file, isFolder: false }
-        : enter(root, folder, listed.name, () => spot);
-      if (above.includes(path)) throw new GapError(spot, 'a link leads in a circle');
+        ? { path: place.file, isFolder: false }
+        : enter(root, folder, listed.name, () => place);
+      if (above.includes(path)) throw new GapError(place, 'a link leads in a circle');
       return isFolder ? list(path, `${name}/`, [...above, path]) : [[name, path]];
     });
   return list(chart, '', [chart]);

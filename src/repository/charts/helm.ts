@@ -1,8 +1,8 @@
 import { causeOf } from '../../manifest/files.js';
 import { isObject, parseJson, type JsonObject } from '../../manifest/json.js';
 import { memoise } from '../../manifest/memoise.js';
+import type { FilePlace } from '../../manifest/manifest.js';
 import { GapError } from '../gap.js';
-import type { Spot } from '../sources.js';
 import type { Exit, Workspace } from '../workspace.js';
 import { askedBy, builtinCapabilities, customCapabilities, type FindKind } from './capabilities.js';
 import { CHART_FILE, type LoadedChart } from './chart.js';
@@ -24,14 +24,14 @@ export interface Rendering {
   /** On its own, kustomize tells Helm of none. */
   withCustomKinds: boolean;
   flags: readonly string[];
-  spot: () => Spot;
+  place: () => FilePlace;
 }
 
 /** Both throw a GapError if Helm cannot be run. */
 export interface Helm {
   template: (rendering: Rendering) => Promise<Exit>;
   /** Lays flags such as `--set=a=b` over values. Helm itself reads them, since their syntax has many corners. */
-  applySets: (values: JsonObject, sets: readonly string[], spot: () => Spot) => Promise<JsonObject>;
+  applySets: (values: JsonObject, sets: readonly string[], place: () => FilePlace) => Promise<JsonObject>;
 }
 
 export function openHelm(workspace: Workspace, find: FindKind): Helm {
@@ -43,7 +43,7 @@ export function openHelm(workspace: Workspace, find: FindKind): Helm {
       try {
         return workspace.writeFolder(copyOf(chart, withSchemas));
       } catch (error) {
-        throw new GapError(chart.spot, `the chart could not be copied: ${causeOf(error)}`);
+        throw new GapError(chart.place, `the chart could not be copied: ${causeOf(error)}`);
       }
     });
   const [copyWithSchemas, copyWithout] = [copier(true), copier(false)];
@@ -51,9 +51,9 @@ export function openHelm(workspace: Workspace, find: FindKind): Helm {
     `--values=${workspace.writeFile(JSON.stringify(values))}`;
 
   return {
-    template: async ({ chart, name, namespace, values, withSchemas, withCustomKinds, flags, spot }) => {
+    template: async ({ chart, name, namespace, values, withSchemas, withCustomKinds, flags, place }) => {
       if (!workspace.has('helm'))
-        throw new GapError(spot(), 'helm is not on PATH, so the chart was not rendered');
+        throw new GapError(place(), 'helm is not on PATH, so the chart was not rendered');
       const folder = (withSchemas ? copyWithSchemas : copyWithout)(chart);
       const kinds = await customCapabilities(inChart(chart), JSON.stringify(values), find);
       const [known, asked] = withCustomKinds
@@ -69,24 +69,24 @@ export function openHelm(workspace: Workspace, find: FindKind): Helm {
         ...flags,
       ];
       const run = (more: readonly string[]): Promise<Exit> =>
-        workspace.run('helm', ['template', ...given, ...more, '--', name, folder], spot);
+        workspace.run('helm', ['template', ...given, ...more, '--', name, folder], place);
       const first = await run([]);
       // Some charts refuse to render without a CRD that the cluster may well have.
       if (first.succeeded || asked.length === 0) return first;
       const second = await run(asked);
       return second.succeeded ? second : first;
     },
-    applySets: async (values, sets, spot) => {
+    applySets: async (values, sets, place) => {
       if (sets.length === 0) return values;
       echo ??= workspace.writeFolder(ECHO_CHART);
       const { stdout, stderr } = await workspace.run(
         'helm',
         ['template', valuesFlag(values), ...sets, echo],
-        spot,
+        place,
       );
       const merged = parseJson(Buffer.from(/^values: (.*)/m.exec(stdout)?.[1] ?? '', 'base64').toString());
       if (!isObject(merged))
-        throw new GapError(spot(), `the chart does not render: ${explainHelm(stderr).reason}`);
+        throw new GapError(place(), `the chart does not render: ${explainHelm(stderr).reason}`);
       return merged;
     },
   };

@@ -10,7 +10,7 @@ import {
   withoutSops,
 } from '../../manifest/placeholders.js';
 import { readRelease, type ManifestSet } from '../../pipeline/read.js';
-import { trustIn } from '../../pipeline/standing.js';
+import { trustIn } from '../partly-known.js';
 import type { Deployed, Renderers } from '../deployed.js';
 import { asGap, GapError } from '../gap.js';
 import { anchorHoldersOf, type Source } from '../sources.js';
@@ -53,11 +53,11 @@ export interface Installed {
 
 /** Throws a GapError if not even the values can be had. */
 export async function renderChart(install: Install, { helm, root }: Renderers): Promise<Installed> {
-  const { chart, name, namespace, spot, sets = [], flags = [], forAuthor, wantedVersion } = install;
+  const { chart, name, namespace, place, sets = [], flags = [], forAuthor, wantedVersion } = install;
   const values = await helm.applySets(
     mergeLayers(install.values),
     sets.map(({ flag }) => flag),
-    spot,
+    place,
   );
   const recorded = (chart.recorded ??= keepingTraces(toRecordedChart(chart)));
   const variables = holdsPlaceholder(values) ? install.variables : undefined;
@@ -80,7 +80,7 @@ export async function renderChart(install: Install, { helm, root }: Renderers): 
       withSchemas: isWhole && !install.skipsSchema,
       withCustomKinds: !install.isInKustomization,
       flags,
-      spot,
+      place,
     });
     if (succeeded) output = stdout;
     else {
@@ -126,7 +126,7 @@ export async function renderChart(install: Install, { helm, root }: Renderers): 
       },
     };
     const set = readRelease(release, 'install');
-    const { file } = spot();
+    const { file } = place();
     return {
       ...set,
       origin: { ...set.origin, forAuthor, wantedVersion },
@@ -136,7 +136,7 @@ export async function renderChart(install: Install, { helm, root }: Renderers): 
           : {
               ...document,
               place: {
-                ...(places.ofTemplate(document.place.template) ?? spot()),
+                ...(places.ofTemplate(document.place.template) ?? place()),
                 template: document.place.template,
               },
             },

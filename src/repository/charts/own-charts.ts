@@ -51,27 +51,27 @@ export async function addOwnCharts(
   const own = loaded.flat();
   // Its defaults may leave out what these give it.
   const getsValues = new Set([
-    ...deployments.installs.map(({ install }) => install.chart.spot.file),
-    ...own.flatMap(({ chart }) => chart.subcharts.map(({ spot }) => spot.file)),
+    ...deployments.installs.map(({ install }) => install.chart.place.file),
+    ...own.flatMap(({ chart }) => chart.subcharts.map(({ place }) => place.file)),
   ]);
 
   for (const { path, chart } of own) {
     const isNamed = paths.includes(path);
     // A chart that is named and cannot be rendered whole must not pass.
-    for (const gap of isNamed ? missingOf(chart) : []) onGap(new GapError(gap.spot, gap.message));
+    for (const gap of isNamed ? missingOf(chart) : []) onGap(new GapError(gap.place, gap.message));
     const base = {
       chart,
       name: options.release ?? MADE_UP_NAME,
       isNameMadeUp: options.release === undefined,
       namespace: options.namespace,
-      spot: () => chart.spot,
+      place: () => chart.place,
     };
     const add = (make: () => Install): void => deployments.addInstall(Promise.resolve().then(make));
     if (isNamed && options.values.length + options.sets.length > 0) {
       add(() => ({
         ...base,
         values: options.values.flatMap(readSources),
-        sets: options.sets.map((flag) => ({ flag, spot: () => ({ file: flag.split('=', 1)[0] ?? '' }) })),
+        sets: options.sets.map((flag) => ({ flag, place: () => ({ file: flag.split('=', 1)[0] ?? '' }) })),
       }));
       continue;
     }
@@ -80,7 +80,7 @@ export async function addOwnCharts(
       ...base,
       values: [],
       forAuthor,
-      lacksValues: getsValues.has(chart.spot.file),
+      lacksValues: getsValues.has(chart.place.file),
       mayDemandValues: !isNamed,
     }));
     for (const file of ciValuesOf(root, path))

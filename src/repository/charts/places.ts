@@ -2,10 +2,10 @@
 import { groupNodes, nodesOf, pathOf, type ValueNode } from '../../templates/value-tree.js';
 import { isWithin } from '../../manifest/files.js';
 import { isObject, valueAt, type Json, type JsonObject } from '../../manifest/json.js';
-import type { Manifest, Written } from '../../manifest/manifest.js';
+import type { FilePlace, Manifest, Written } from '../../manifest/manifest.js';
 import { memoise } from '../../manifest/memoise.js';
 import type { Path } from '../../manifest/path.js';
-import { lineReader, type Source, type Spot } from '../sources.js';
+import { lineReader, type Source } from '../sources.js';
 import { readChartFile, subchartOf, templateOf, VALUES_FILE, type LoadedChart } from './chart.js';
 
 /** A chart with the values that somebody gives it. */
@@ -14,43 +14,43 @@ export interface GivenValues {
   /** In Helm's order: the last wins. */
   values: readonly Source[];
   /** Flags such as `--set=a=b`, each with where it was written. */
-  sets?: readonly { flag: string; spot: () => Spot }[];
+  sets?: readonly { flag: string; place: () => FilePlace }[];
   /** Where it is asked for. */
-  spot: () => Spot;
+  place: () => FilePlace;
 }
 
 export interface ChartPlaces {
-  ofValue: (path: Path) => Spot;
+  ofValue: (path: Path) => FilePlace;
   /** Absent for a template that is not in the repository. */
-  ofTemplate: (template: string | undefined, line?: number) => Spot | undefined;
-  ofField: (manifest: Manifest, path: Path, isKey?: boolean) => Spot & Written;
+  ofTemplate: (template: string | undefined, line?: number) => FilePlace | undefined;
+  ofField: (manifest: Manifest, path: Path, isKey?: boolean) => FilePlace & Written;
 }
 
 /** `values` are all that the install gives, merged. */
 export function chartPlaces(install: GivenValues, values: JsonObject, root: string): ChartPlaces {
-  const { chart, sets = [], spot } = install;
+  const { chart, sets = [], place } = install;
   const lineAt = lineReader();
 
   const defaultsOf = memoise((own: LoadedChart) => readChartFile(own, VALUES_FILE));
 
-  const locateDefault = (own: LoadedChart, path: Path): Spot | undefined => {
+  const locateDefault = (own: LoadedChart, path: Path): FilePlace | undefined => {
     if (valueAt(defaultsOf(own)?.value, ...path) !== undefined) return defaultsOf(own)?.locate(path);
     const [key, ...rest] = path;
     const subchart = typeof key === 'string' ? subchartOf(own, key) : undefined;
     return subchart && locateDefault(subchart, rest);
   };
 
-  const ofDefault = (path: Path): Spot | undefined => {
+  const ofDefault = (path: Path): FilePlace | undefined => {
     const found = locateDefault(chart, path);
     return found?.line !== undefined && isWithin(root, found.file) ? found : undefined;
   };
 
-  const ofValue = (path: Path): Spot => {
-    if (path.length === 0) return spot();
+  const ofValue = (path: Path): FilePlace => {
+    if (path.length === 0) return place();
     return (
       install.values.findLast(({ value }) => valueAt(value, ...path) !== undefined)?.locate(path) ??
       (valueAt(values, ...path) === undefined ? ofDefault(path) : undefined) ??
-      sets.findLast(({ flag }) => flag.includes(String(path.at(-1))))?.spot() ??
+      sets.findLast(({ flag }) => flag.includes(String(path.at(-1))))?.place() ??
       ofValue(path.slice(0, -1))
     );
   };
@@ -84,7 +84,7 @@ export function chartPlaces(install: GivenValues, values: JsonObject, root: stri
       (inChart?.line === undefined ? soleValue([path.at(-1), valueAt(manifest.object, ...path)]) : undefined);
     if (found !== undefined)
       return { ...ofValue(found), valuesPath: valueAt(values, ...found) === undefined ? undefined : found };
-    return inChart ?? { ...written, ...spot() };
+    return inChart ?? { ...written, ...place() };
   };
 
   return { ofValue, ofTemplate, ofField };

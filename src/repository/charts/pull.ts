@@ -3,8 +3,8 @@ import { createHash } from 'node:crypto';
 import { copyFileSync, mkdirSync, readdirSync, renameSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
+import type { FilePlace } from '../../manifest/manifest.js';
 import { GapError } from '../gap.js';
-import type { Spot } from '../sources.js';
 import type { Workspace } from '../workspace.js';
 import { archiveNamed, type Candidate } from './candidates.js';
 
@@ -38,12 +38,12 @@ export function cachedOf(chart: RemoteChart): Candidate[] {
 export async function pull(
   chart: RemoteChart,
   workspace: Workspace,
-  spot: () => Spot,
+  place: () => FilePlace,
   isSound: (archive: string) => Promise<boolean>,
 ): Promise<string> {
   const { name, version, repository = '', plainHttp } = chart;
   const lacking = (advice: string): GapError =>
-    new GapError(spot(), `chart ${name}${version === undefined ? '' : ` ${version}`} ${advice}`, {
+    new GapError(place(), `chart ${name}${version === undefined ? '' : ` ${version}`} ${advice}`, {
       isExcused: true,
       isGeneral: true,
     });
@@ -59,7 +59,7 @@ export async function pull(
     ...(plainHttp ? ['--plain-http'] : []),
     ...(isOci ? [`${repository.replace(/\/$/, '')}/${name}`] : [`--repo=${repository}`, name]),
   ];
-  const { succeeded } = await workspace.run('helm', args, spot);
+  const { succeeded } = await workspace.run('helm', args, place);
   const [archive] = readdirSync(folder);
   if (!succeeded || archive === undefined) throw lacking('could not be pulled');
   const pulled = join(folder, archive);

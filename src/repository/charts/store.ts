@@ -2,9 +2,9 @@ import { dirname, relative, sep } from 'node:path';
 import { isWithin } from '../../manifest/files.js';
 import { arrayAt, stringAt, type Json } from '../../manifest/json.js';
 import { memoise } from '../../manifest/memoise.js';
+import type { FilePlace } from '../../manifest/manifest.js';
 import { enter } from '../bounds.js';
 import { asGap, GapError } from '../gap.js';
-import type { Spot } from '../sources.js';
 import type { Workspace } from '../workspace.js';
 import { candidatesIn, choose, type Candidate } from './candidates.js';
 import { CHART_FILE, readChartFile, toLoadedChart, versionAt, type LoadedChart } from './chart.js';
@@ -16,7 +16,7 @@ const MAX_DEPENDENCIES = 200;
 /** Each chart is read once, and comes with the dependencies that could be had. Both throw a GapError. */
 export interface ChartStore {
   load: (path: string) => Promise<LoadedChart>;
-  find: (chart: RemoteChart, spot: () => Spot) => Promise<LoadedChart>;
+  find: (chart: RemoteChart, place: () => FilePlace) => Promise<LoadedChart>;
 }
 
 /** `folders` are those of `--charts`. */
@@ -34,26 +34,26 @@ export function openChartStore(root: string, folders: readonly string[], workspa
     );
 
   const download = memoise(
-    async ([chart, spot]: [RemoteChart, () => Spot]): Promise<string> => {
+    async ([chart, place]: [RemoteChart, () => FilePlace]): Promise<string> => {
       const cached = await choose(cachedOf(chart), chart);
       // What a range means changes with each release of the chart.
       const isCurrent = cached !== undefined && (!workspace.allowNetwork || cached.version === chart.version);
-      return isCurrent && (await isSound(cached.path)) ? cached.path : pull(chart, workspace, spot, isSound);
+      return isCurrent && (await isSound(cached.path)) ? cached.path : pull(chart, workspace, place, isSound);
     },
     ([chart]) => JSON.stringify(chart),
   );
 
-  const locate = async (chart: RemoteChart, spot: () => Spot): Promise<string> =>
-    (await choose(folders.flatMap(chartsIn), chart))?.path ?? download([chart, spot]);
+  const locate = async (chart: RemoteChart, place: () => FilePlace): Promise<string> =>
+    (await choose(folders.flatMap(chartsIn), chart))?.path ?? download([chart, place]);
 
   /** A repository often holds the sources of the charts that its other charts take from a registry. */
-  const locateDependency = async (wanted: RemoteChart, { spot }: LoadedChart): Promise<string> => {
-    const distance = ({ path }: Candidate): number => relative(spot.file, path).split(sep).length;
-    const nearby = (isWithin(root, spot.file) ? chartsIn(root) : [])
+  const locateDependency = async (wanted: RemoteChart, { place }: LoadedChart): Promise<string> => {
+    const distance = ({ path }: Candidate): number => relative(place.file, path).split(sep).length;
+    const nearby = (isWithin(root, place.file) ? chartsIn(root) : [])
       .filter(({ name, isWrapper }) => name === wanted.name && !isWrapper)
       .sort((a, b) => distance(a) - distance(b));
     const found = (await choose(folders.flatMap(chartsIn), wanted)) ?? (await choose(nearby, wanted));
-    return found?.path ?? download([wanted, () => spot]);
+    return found?.path ?? download([wanted, () => place]);
   };
 
   const complete = async (
@@ -71,7 +71,7 @@ export function openChartStore(root: string, folders: readonly string[], workspa
       try {
         const path =
           repository?.startsWith('file://') && folder !== undefined
-            ? enter(bounds, dirname(folder), repository.slice('file://'.length), () => chart.spot).path
+            ? enter(bounds, dirname(folder), repository.slice('file://'.length), () => chart.place).path
             : await locateDependency({ name, repository, version: lockedVersion(chart, dependency) }, chart);
         subcharts.push(await load(path, room));
       } catch (error) {
@@ -87,14 +87,14 @@ export function openChartStore(root: string, folders: readonly string[], workspa
     const { chart, bounds } = await read(path);
     if (room.left-- < 0)
       throw new GapError(
-        chart.spot,
+        chart.place,
         `dependencies lead in a circle, or past the limit of ${MAX_DEPENDENCIES} charts`,
       );
     return complete(chart, bounds, room);
   };
 
   const loadOnce = memoise((path: string) => load(path, { left: MAX_DEPENDENCIES }));
-  return { load: loadOnce, find: async (chart, spot) => loadOnce(await locate(chart, spot)) };
+  return { load: loadOnce, find: async (chart, place) => loadOnce(await locate(chart, place)) };
 }
 
 function lockedVersion(chart: LoadedChart, dependency: Json): string | undefined {

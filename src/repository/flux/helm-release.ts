@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import { stringAt, valueAt } from '../../manifest/json.js';
-import type { Manifest } from '../../manifest/manifest.js';
+import type { FilePlace, Manifest } from '../../manifest/manifest.js';
 import { readChartFile, VALUES_FILE, versionAt, type LoadedChart } from '../charts/chart.js';
 import type { Install } from '../charts/install.js';
 import type { ChartStore } from '../charts/store.js';
@@ -9,7 +9,7 @@ import { sourceOf, type Deployed, type Renderers } from '../deployed.js';
 import { excused, GapError } from '../gap.js';
 import type { Layout } from '../layout.js';
 import { nameOf, namespaceOf, type Find } from '../references.js';
-import { itemsOf, readSources, sourceAt, type Source, type Spot } from '../sources.js';
+import { itemsOf, readSources, sourceAt, type Source } from '../sources.js';
 import { follow, inSource } from './artifacts.js';
 import { valuesOf } from './values.js';
 
@@ -43,7 +43,7 @@ export async function installOfHelmRelease(
     namespace: target ?? namespaceOf(release),
     values: [...files, ...layers],
     flags: valueAt(spec.value, 'install', 'disableHooks') === true ? ['--no-hooks'] : [],
-    spot: () => chartPlaceOf(release),
+    place: () => chartPlaceOf(release),
     lacksValues: isPartial || release.lacks !== undefined,
     variables: hasStandIns ? 'unresolved' : release.variables,
     skipsSchema: valueAt(spec.value, 'install', 'disableSchemaValidation') === true,
@@ -51,7 +51,7 @@ export async function installOfHelmRelease(
   };
 }
 
-function chartPlaceOf({ object, locate }: Deployed): Spot {
+function chartPlaceOf({ object, locate }: Deployed): FilePlace {
   return locate(['spec', valueAt(object, 'spec', 'chartRef') === undefined ? 'chart' : 'chartRef']);
 }
 
@@ -113,7 +113,7 @@ export async function chartOfHelmRelease(
   layout: Layout,
   charts: ChartStore,
 ): Promise<LoadedChart> {
-  const spot = (): Spot => chartPlaceOf(release);
+  const place = (): FilePlace => chartPlaceOf(release);
   const {
     spec: { value: spec },
     kind,
@@ -124,22 +124,22 @@ export async function chartOfHelmRelease(
     const version =
       stringAt(spec, 'ref', 'semver') ?? versionAt(spec, 'ref', 'tag')?.replace(/@.*/, '').replace('_', '+');
     const remote = { name: posix.basename(url), version, repository: url.slice(0, url.lastIndexOf('/')) };
-    return charts.find({ ...remote, plainHttp: valueAt(spec, 'insecure') === true }, spot);
+    return charts.find({ ...remote, plainHttp: valueAt(spec, 'insecure') === true }, place);
   }
 
   const name = stringAt(spec, 'chart');
   if (name === undefined)
     throw excused(
-      spot(),
+      place(),
       `HelmRelease ${nameOf(release)}: the source of its chart was not found in this repository`,
     );
   const sourceRef = valueAt(spec, 'sourceRef');
   const path = inSource(sourceRef, name, release, find, layout);
   if (path !== undefined) return charts.load(path);
   if (stringAt(sourceRef, 'kind') !== 'HelmRepository')
-    return charts.find({ name: posix.basename(name) }, spot);
+    return charts.find({ name: posix.basename(name) }, place);
   const source = follow(sourceRef, find)?.object.spec;
   const remote = { name, version: versionAt(spec, 'version'), repository: stringAt(source, 'url') };
   const plainHttp = valueAt(source, 'insecure') === true && stringAt(source, 'type') === 'oci';
-  return charts.find({ ...remote, plainHttp }, spot);
+  return charts.find({ ...remote, plainHttp }, place);
 }

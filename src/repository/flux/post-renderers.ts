@@ -31,7 +31,7 @@ export async function postRendered(
     const gap = asGap(error);
     const isPartial = objects.some(({ lacks, variables }) => (lacks ?? variables) !== undefined);
     onGap(
-      new GapError(gap.spot, gap.message, {
+      new GapError(gap.place, gap.message, {
         isGeneral: gap.isGeneral,
         isExcused: gap.isExcused || isPartial,
       }),

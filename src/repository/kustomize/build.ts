@@ -37,13 +37,13 @@ export function openKustomize(renderers: Renderers): (kustomization: Kustomizati
     'file' in original ? original.file : original.kustomization.file;
 
   return async (kustomization) => {
-    const spot = { file: kustomization.file };
+    const place = { file: kustomization.file };
     if (isListOfFiles(kustomization))
       return { objects: readResources(kustomization), installs: [], isWhole: true };
     if (kustomizeProgram(workspace) === undefined) {
       onGap(
         new GapError(
-          spot,
+          place,
           'neither kustomize nor kubectl is on PATH, so resources were checked as files, without their patches',
           { isExcused: true, isGeneral: true },
         ),
@@ -63,25 +63,25 @@ export function openKustomize(renderers: Renderers): (kustomization: Kustomizati
       return (
         flawedResource(kustomization) ??
         new GapError(
-          { file: culprit ? fileOf(culprit) : spot.file },
+          { file: culprit ? fileOf(culprit) : place.file },
           `the kustomization does not build${lacking}: ${cause}`,
           { isExcused: isPartial },
         )
       );
     };
-    const built = await runKustomize(workspace, folder, spot, explain).catch(reporter(onGap));
+    const built = await runKustomize(workspace, folder, place, explain).catch(reporter(onGap));
     if (built === undefined) return { objects: [], installs, isWhole: false };
 
     const locate = locator(kustomization);
     const objects = built.map(({ manifest: document, origin }): Deployed => {
       const original = copier.originalOf(origin);
-      const file = original === undefined ? spot.file : fileOf(original);
+      const file = original === undefined ? place.file : fileOf(original);
       // A patch that replaces all annotations takes the origin with them.
       const candidates = (): Deployed[] =>
         original ? objectsOf(original) : orNone(() => readResources(kustomization));
       return {
         ...document,
-        place: spot,
+        place,
         file,
         lacks: isPartial && mayLackPatches(kustomization) ? 'values' : undefined,
         locate: (path, isKey) => {

@@ -59,7 +59,7 @@ export function openCopier(renderers: Renderers): Copier {
     const replace = async ({ path, role, target }: Reference): Promise<string | undefined> => {
       switch (target.type) {
         case 'fault':
-          throw new GapError(target.gap.spot, `the kustomization does not build: ${target.gap.message}`);
+          throw new GapError(target.gap.place, `the kustomization does not build: ${target.gap.message}`);
         case 'file':
           return (role === 'generated' ? `${target.key}=` : '') + copyFile(target.file);
         case 'inline':

@@ -56,7 +56,7 @@ export async function renderHelmChart(
         ...(kubeVersion === undefined ? [] : [`--kube-version=${kubeVersion}`]),
       ],
       variables: 'possible',
-      spot: () => entry.locate(['version']),
+      place: () => entry.locate(['version']),
       isInKustomization: true,
       wantedVersion: (await isVersionOf(chart, version)) ? undefined : version,
     },

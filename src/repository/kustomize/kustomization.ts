@@ -73,17 +73,17 @@ export function openKustomizations(root: string): Kustomizations {
   const read = (folder: string): Kustomization | undefined => {
     const name = KUSTOMIZATION_FILES.find((candidate) => existsSync(join(folder, candidate)));
     if (name === undefined) return undefined;
-    const spot = { file: join(folder, name) };
-    const empty = { value: {}, locate: () => spot };
+    const place = { file: join(folder, name) };
+    const empty = { value: {}, locate: () => place };
     try {
-      const { path } = enter(root, folder, name, () => spot);
+      const { path } = enter(root, folder, name, () => place);
       const [source = empty] = readSources(path);
       // Flux has a kind of this name too.
       if (stringAt(source.value, 'apiVersion')?.startsWith('kustomize.toolkit.')) return undefined;
-      if (!isObject(source.value)) throw new GapError(spot, 'a kustomization must be a map');
+      if (!isObject(source.value)) throw new GapError(place, 'a kustomization must be a map');
       return of(source, folder, path);
     } catch (error) {
-      return { ...of(empty, folder, spot.file), gap: asGap(error) };
+      return { ...of(empty, folder, place.file), gap: asGap(error) };
     }
   };
 

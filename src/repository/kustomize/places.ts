@@ -1,6 +1,6 @@
 // Which file wrote a field of what kustomize built.
 import { stringAt, valueAt, type Json } from '../../manifest/json.js';
-import type { Manifest } from '../../manifest/manifest.js';
+import type { FilePlace, Manifest } from '../../manifest/manifest.js';
 import { memoise } from '../../manifest/memoise.js';
 import type { Path } from '../../manifest/path.js';
 import { sourceOf, type Deployed } from '../deployed.js';
@@ -13,7 +13,6 @@ import {
   sourceAt,
   type Layer,
   type Source,
-  type Spot,
 } from '../sources.js';
 import { withIncluded, type Kustomization, type Part } from './kustomization.js';
 
@@ -44,7 +43,7 @@ export function baseAmong(
 /** `origin` is the file that the object started from: a resource, or the kustomization that generated it. */
 export function locator(
   top: Kustomization,
-): (built: Manifest, base: Deployed | undefined, origin: string, path: Path, isKey?: boolean) => Spot {
+): (built: Manifest, base: Deployed | undefined, origin: string, path: Path, isKey?: boolean) => FilePlace {
   const patchesIn = memoise(patchesOf);
   return (built, base, origin, path, isKey) => {
     const applied = [...withIncluded(top)].filter(
@@ -128,7 +127,8 @@ function patchLayers(patch: Source, path: Path): Layer[] {
         if (typeof wanted === 'number') return step === '-' ? wanted : Number(step);
         return step.replaceAll('~1', '/').replaceAll('~0', '~');
       });
-    const locate = (rest: Path): Spot => operation.locate(rest.length === 0 ? ['path'] : ['value', ...rest]);
+    const locate = (rest: Path): FilePlace =>
+      operation.locate(rest.length === 0 ? ['path'] : ['value', ...rest]);
     return [{ at, value: valueAt(operation.value, 'value'), locate }];
   });
 }

@@ -19,9 +19,9 @@ export async function postRender(
     ['kustomization.yaml', JSON.stringify(kustomization)],
     ...objects.map(({ object }, index) => [`${index}.json`, JSON.stringify(object)] as const),
   ]);
-  const spot = renderer.locate([]);
-  const explain = (cause: string): GapError => new GapError(spot, `the post-renderer fails: ${cause}`);
-  const built = await runKustomize(workspace, folder, spot, explain);
+  const place = renderer.locate([]);
+  const explain = (cause: string): GapError => new GapError(place, `the post-renderer fails: ${cause}`);
+  const built = await runKustomize(workspace, folder, place, explain);
   const nameOf = ({ object }: Pick<Deployed, 'object'>): Json | undefined =>
     valueAt(object, 'metadata', 'name');
   const patches = patchesOf({ ...renderer, references: [] });

@@ -1,8 +1,7 @@
 import { readDocuments } from '../../manifest/documents.js';
 import { isObject, stringAt, valueAt } from '../../manifest/json.js';
-import type { Manifest } from '../../manifest/manifest.js';
+import type { FilePlace, Manifest } from '../../manifest/manifest.js';
 import { GapError } from '../gap.js';
-import type { Spot } from '../sources.js';
 import type { Workspace } from '../workspace.js';
 
 /** Makes kustomize say which file each object started from. */
@@ -44,12 +43,12 @@ export function kustomizeProgram(workspace: Workspace): string | undefined {
 export async function runKustomize(
   workspace: Workspace,
   folder: string,
-  spot: Spot,
+  place: FilePlace,
   explain: (cause: string, copy: string) => GapError,
 ): Promise<{ manifest: Manifest; origin: string }[]> {
   const program = kustomizeProgram(workspace);
   if (program === undefined)
-    throw new GapError(spot, 'neither kustomize nor kubectl is on PATH, so its patches were not applied', {
+    throw new GapError(place, 'neither kustomize nor kubectl is on PATH, so its patches were not applied', {
       isExcused: true,
       isGeneral: true,
     });
@@ -59,15 +58,15 @@ export async function runKustomize(
     '--load-restrictor=LoadRestrictionsNone',
     folder,
   ];
-  const { succeeded, stdout, stderr } = await workspace.run(program, args, () => spot);
+  const { succeeded, stdout, stderr } = await workspace.run(program, args, () => place);
   if (!succeeded)
     throw explain(
       CAUSES.find(([pattern]) => pattern.test(stderr))?.[1] ?? 'run kustomize build for the cause',
       [...stderr.matchAll(/(?:\.\.|fieldgate-\w+)\/(\d+(?:\.yaml)?)/g)].at(-1)?.[1] ?? '',
     );
-  return [...readDocuments(stdout, spot)].map((manifest) => {
+  return [...readDocuments(stdout, place)].map((manifest) => {
     if (manifest.status !== 'manifest')
-      throw new GapError(spot, `what kustomize built cannot be read: ${manifest.reason}`);
+      throw new GapError(place, `what kustomize built cannot be read: ${manifest.reason}`);
     return { manifest, origin: takeOrigin(manifest) };
   });
 }
