@@ -50,11 +50,12 @@ jobs:
           IMAGE="$image" yq --inplace '.image.repository = strenv(IMAGE)' charts/fieldgate/values.yaml
           helm package charts/fieldgate --version "$version" --app-version "$version" --destination "$RUNNER_TEMP"
           helm push "$RUNNER_TEMP/fieldgate-$version.tgz" "oci://$image/charts"
-      - name: Attach the command line to the release
+      - name: Attach the command line and the Helm plugin to the release
         env:
           GH_TOKEN: ${{ secrets.GITHUB_TOKEN }}
         run: |
           npm ci
           bundle=$(npm pack --ignore-scripts --silent)
+          plugin=$(npx tsx tools/pack-plugin.ts "$RUNNER_TEMP")
           gh release view "$GITHUB_REF_NAME" || gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes
-          gh release upload "$GITHUB_REF_NAME" "$bundle" --clobber
+          gh release upload "$GITHUB_REF_NAME" "$bundle" "$plugin" --clobber

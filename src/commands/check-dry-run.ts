@@ -1,0 +1,48 @@
+// `check --dry-run`. A named chart is the Helm plugin's to try, and all else is tried as kubectl or Flux would apply it.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { presentManager } from '../dry-run/requests.js';
+import { writeTrier } from '../dry-run/trials.js';
+import { InputError } from '../manifest/files.js';
+import type { Deployer } from '../pipeline/deployer.js';
+import type { ManifestSet } from '../pipeline/read.js';
+import type { CheckOptions } from './check-flags.js';
+import { check } from './check.js';
+import { dryRunSources, showTrials } from './dry-run.js';
+import { runPlugin } from './helm.js';
+import { openCluster } from './open-cluster.js';
+
+const NO_FLAGS = { force: false, forceConflicts: true, takeOwnership: false, noHooks: false };
+
+export async function checkDryRun(paths: readonly string[], options: CheckOptions): Promise<number> {
+  const chart = paths.find((path) => path.endsWith('.tgz') || existsSync(join(path, 'Chart.yaml')));
+  if (chart !== undefined) {
+    if (paths.length > 1 || options.release === undefined)
+      throw new InputError('--dry-run takes one chart at a time, with --release for its name');
+    return tryChart(chart, options.release, options);
+  }
+
+  const api = openCluster(options);
+  const deployerFor = ({ origin, namespace = api.namespace }: ManifestSet): Deployer => {
+    const applier = { managerOf: presentManager, forcesConflicts: true, isStrict: false };
+    const tryWrites: Deployer['tryWrites'] =
+      origin.type === 'release'
+        ? (writes) => Promise.resolve(writes.map(() => ({ status: 'untried', reason: NOT_NAMED })))
+        : writeTrier({ api, applier, namespace, onProgress: showTrials });
+    return { flags: NO_FLAGS, previous: [], tryWrites };
+  };
+  return check(
+    paths,
+    { ...options, namespace: options.namespace ?? api.namespace },
+    { sources: await dryRunSources(api), deployerFor },
+  );
+}
+
+const NOT_NAMED = 'its chart was not named on the command line';
+
+function tryChart(chart: string, release: string, options: CheckOptions): Promise<number> {
+  const { kubeconfig, context, namespace, valueFlags } = options;
+  const settings = { KUBECONFIG: kubeconfig, HELM_KUBECONTEXT: context, HELM_NAMESPACE: namespace };
+  for (const [name, value] of Object.entries(settings)) if (value !== undefined) process.env[name] = value;
+  return runPlugin('upgrade', ['--install', ...valueFlags, '--', release, chart], options);
+}

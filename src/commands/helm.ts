@@ -1,0 +1,146 @@
+// `helm fieldgate install` and `upgrade`: Helm renders the release, the pipeline plans its writes, and the server tries them.
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Api } from '../client/api.js';
+import { toPolicy } from '../configuration/policy.js';
+import { isOn, parseHelmArguments, SOURCE_FLAGS, without, type HelmFlag } from '../dry-run/helm-arguments.js';
+import { HelmError, localChart, openHelm, withPipesSaved, type Helm } from '../dry-run/helm.js';
+import { pendingRelease, previousObjects, type PendingRelease } from '../dry-run/pending-release.js';
+import { tryRecord } from '../dry-run/record.js';
+import { writeTrier } from '../dry-run/trials.js';
+import { InputError } from '../manifest/files.js';
+import { memoise } from '../manifest/memoise.js';
+import type { Deployer, HelmFlags } from '../pipeline/deployer.js';
+import { checkSet } from '../pipeline/pipeline.js';
+import { readFiles } from '../pipeline/read.js';
+import type { Operation } from '../rules/origin.js';
+import { addVerdicts, emptyResults } from '../report/results.js';
+import { crdTextsOf } from '../repository/charts/chart.js';
+import { dryRunSources, showProgress, showTrials } from './dry-run.js';
+import { loadChart, releaseSet } from './helm-release.js';
+import type { PluginOptions } from './helm-flags.js';
+import { loadSettings } from './load-configuration.js';
+import { openCluster } from './open-cluster.js';
+import { printCheck } from './print-results.js';
+
+/** Helm's global flags reach a plugin, and the Helm that it runs, through the environment. */
+export async function runPlugin(
+  command: Operation,
+  args: readonly string[],
+  options: PluginOptions,
+): Promise<number> {
+  const folder = mkdtempSync(join(tmpdir(), 'fieldgate-'));
+  process.once('exit', () => rmSync(folder, { recursive: true, force: true }));
+  // Exiting, unlike dying of a signal, removes the values that were saved there.
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, () => process.exit(130));
+  try {
+    const helm = openHelm(process.env.HELM_BIN ?? 'helm', folder);
+    return await foretell(helm, command, args, options);
+  } catch (error) {
+    showProgress('');
+    if (!(error instanceof HelmError)) throw error;
+    process.stderr.write(error.message);
+    return error.exitStatus;
+  }
+}
+
+async function foretell(
+  helm: Helm,
+  command: Operation,
+  args: readonly string[],
+  options: PluginOptions,
+): Promise<number> {
+  const given = parseHelmArguments(command, args);
+  const [names, chartName] = [given.positionals.slice(0, -1), given.positionals.at(-1)];
+  if (chartName === undefined)
+    throw new InputError(`give the arguments of "helm ${command}": NAME CHART [flags]`);
+  const { project, configuration } = await loadSettings([chartName], options.config);
+  const api = connectAsHelm(process.env);
+
+  showProgress('rendering');
+  const chart = await localChart(helm, chartName, given.flags);
+  const saved = withPipesSaved(helm, given.flags);
+  const flags = chart === chartName ? saved : without(saved, SOURCE_FLAGS);
+  const call = { command, names, chart, flags };
+  const load = memoise((path: string) => loadChart(path));
+  const readCrds = async (): Promise<string[]> => crdTextsOf(await load(chart)).map(String);
+  // These three do not wait for each other. Helm's own error comes first, since it says the most.
+  const rendering = pendingRelease(helm, api, call, readCrds);
+  const [comparing, connecting] = [
+    command === 'upgrade' ? previousObjects(helm, call) : Promise.resolve([]),
+    dryRunSources(api),
+  ];
+  await Promise.allSettled([rendering, comparing, connecting]);
+  const pending = await rendering;
+  const previous = pending.operation === 'upgrade' ? await comparing : [];
+  const setting = { policy: toPolicy(configuration), ...(await connecting) };
+
+  showProgress('reading the cluster');
+  const deployer = { ...helmDeployer(api, pending, flagsOf(flags, pending)), previous };
+  const { set, shown } = releaseSet(pending, await load(chart), { chartName, given: given.flags, saved });
+  const [verdicts, refusals] = await Promise.all([
+    checkSet(set, { ...setting, deployer }),
+    tryRecord(api, pending, {
+      createsNamespace: isOn(flags, 'create-namespace'),
+      driver: process.env.HELM_DRIVER ?? '',
+    }),
+  ]);
+  const results = emptyResults(options.ignoreMissingSchemas ?? project?.ignoreMissingSchemas);
+  addVerdicts(results, shown(verdicts));
+  const noted = refusals
+    .filter(({ isByFieldgate }) => !isByFieldgate || results.summary.errors === 0)
+    .map((refusal) => ({ ...refusal, place: { file: chartName } }));
+  addVerdicts(results, await checkSet({ ...readFiles([], set), noted }, setting));
+  showProgress('');
+  return printCheck(results, { output: options.output, allowNetwork: true }, configuration, setting);
+}
+
+function connectAsHelm(env: NodeJS.ProcessEnv): Api {
+  return openCluster(
+    { context: env.HELM_KUBECONTEXT },
+    {
+      server: env.HELM_KUBEAPISERVER,
+      caFile: env.HELM_KUBECAFILE,
+      insecure: env.HELM_KUBEINSECURE_SKIP_TLS_VERIFY === 'true',
+      tlsServerName: env.HELM_KUBETLS_SERVER_NAME,
+      token: env.HELM_KUBETOKEN,
+      asUser: env.HELM_KUBEASUSER,
+      asGroups: env.HELM_KUBEASGROUPS?.split(',').filter(Boolean),
+    },
+  );
+}
+
+function flagsOf(flags: readonly HelmFlag[], { release, operation }: PendingRelease): HelmFlags {
+  const [force, forceConflicts] = [isOn(flags, 'force', 'force-replace'), isOn(flags, 'force-conflicts')];
+  // Helm 4 notices these only once it has written the record and run the hooks.
+  if (operation === 'upgrade' && force && release.apply_method === 'ssa')
+    throw new InputError('Helm will refuse --force-replace with server-side apply; add --server-side=false');
+  if (operation === 'upgrade' && forceConflicts && release.apply_method !== 'ssa')
+    throw new InputError('Helm will refuse --force-conflicts with client-side apply; add --server-side=true');
+  return {
+    force,
+    forceConflicts,
+    takeOwnership: isOn(flags, 'take-ownership'),
+    noHooks: isOn(flags, 'no-hooks'),
+  };
+}
+
+function helmDeployer(
+  api: Api,
+  { release, operation }: PendingRelease,
+  flags: HelmFlags,
+): Omit<Deployer, 'previous'> {
+  const tryWrites = writeTrier({
+    api,
+    applier: {
+      managerOf: () => 'helm',
+      forcesConflicts: flags.forceConflicts,
+      isStrict: release.apply_method === 'ssa',
+    },
+    namespace: release.namespace ?? 'default',
+    release: { name: release.name, mustOwn: operation === 'install' && !flags.takeOwnership },
+    onProgress: showTrials,
+  });
+  return { flags, tryWrites };
+}

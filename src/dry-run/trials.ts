@@ -1,0 +1,181 @@
+// Tries the writes of a deploy, and says of each refusal whether the real write would meet it too.
+import { isDeepStrictEqual } from 'node:util';
+import pLimit from 'p-limit';
+import type { Api } from '../client/api.js';
+import { discoverResources } from '../client/discovery.js';
+import { stringAt, valueAt, type JsonObject } from '../manifest/json.js';
+import { groupKindOf } from '../manifest/manifest.js';
+import { memoise } from '../manifest/memoise.js';
+import type { Deployer, PlannedWrite, Trial } from '../pipeline/deployer.js';
+import { cureAmong, holdsAll, nameOf, storedOf } from './earlier-writes.js';
+import { causesOf, conflictingManagerOf, explain, toNoted, type Explanation } from './explain.js';
+import { tryPods } from './pods.js';
+import { isStale, sendWrite, type Applier, type Collection } from './requests.js';
+import {
+  isOverQuota,
+  judgeOf,
+  lacksNamespace,
+  userWithoutRight,
+  whyNotTried,
+  type Answer,
+  type Refused,
+} from './send.js';
+
+const CONCURRENT_REQUESTS = 16;
+
+export interface Deploy {
+  api: Api;
+  applier: Applier;
+  /** Where an object goes that names no namespace. */
+  namespace: string;
+  /** Set for a Helm release, whose own namespace is tried with its record. */
+  release?: { name: string; mustOwn: boolean };
+  onProgress: (done: number, all: number) => void;
+}
+
+interface Sent {
+  write: PlannedWrite;
+  collection: Collection;
+  answer: Answer;
+}
+
+export function writeTrier(deploy: Deploy): Deployer['tryWrites'] {
+  const collectionOf = collectionFinder(deploy);
+  const limit = pLimit(CONCURRENT_REQUESTS);
+  return async (writes) => {
+    const firsts = new Map(writes.toReversed().map((write) => [identityOf(write), write]));
+    let done = 0;
+    const send = async (write: PlannedWrite): Promise<Sent | Trial> => {
+      deploy.onProgress(++done, writes.length);
+      if (isForeign(write, deploy)) return refusal([{ path: [], words: FOREIGN }]);
+      if (write.method === 'none') return { status: 'untried' };
+      if (write.isOwnKind) return untried('its CRD is yet to be written');
+      if (nameOf(write) !== '' && firsts.get(identityOf(write)) !== write)
+        return untried('an earlier write is of the same object');
+      const collection = await collectionOf(write);
+      if (collection !== undefined)
+        return { write, collection, answer: await sendWrite(deploy.api, write, collection, deploy.applier) };
+      return write.phase === 'object' && deploy.release !== undefined
+        ? refusal([{ path: ['kind'], words: 'it does not serve this kind' }])
+        : untried('the cluster does not serve this kind yet');
+    };
+    const results = await limit.map(writes, send);
+
+    const changing = results.map((result, index) => (changesNothing(result) ? undefined : writes[index]));
+    const upTo = (end: number): PlannedWrite[] =>
+      changing.slice(0, end).filter((write) => write !== undefined);
+    // A controller keeps trying to create its pods, whereas Helm waits for a hook before it goes on.
+    const all = upTo(writes.length);
+    return limit.map(results, async (result, index) => {
+      if ('status' in result) return result;
+      const { write, answer } = result;
+      if ('refused' in answer && !(write.isRecreated && answer.refused.reason === 'AlreadyExists'))
+        return judge(result, answer.refused, upTo(index), deploy);
+      const object = 'object' in answer ? answer.object : undefined;
+      const earlier = write.phase === 'object' ? all : upTo(index);
+      const pods = await tryPods(deploy.api, {
+        write,
+        object: object ?? write.body,
+        warnings: answer.warnings,
+        earlier,
+      });
+      return { status: 'accepted', object, ...pods };
+    });
+  };
+}
+
+async function judge(
+  sent: Sent,
+  refused: Refused,
+  earlier: readonly PlannedWrite[],
+  deploy: Deploy,
+): Promise<Trial> {
+  const { write, collection } = sent;
+  const stored = storedOf(write);
+  const attempt = { ...collection, refused, body: write.body };
+  const reason = whyNotTried(refused);
+  if (reason !== undefined) return untried(reason);
+  if (isStale(sent.answer)) return untried('the stored object keeps changing');
+  if ('unread' in write.stored && write.method === 'create' && refused.reason === 'AlreadyExists')
+    return untried(`the stored object cannot be read: ${write.stored.unread}`);
+  if (lacksNamespace(refused)) {
+    const isReleases = deploy.release !== undefined && collection.namespace === deploy.namespace;
+    if (isReleases || write.phase === 'post-hook' || write.mayBePrepared || cureAmong(earlier, attempt))
+      return untried('its namespace does not exist yet');
+  }
+  if (write.isRecreated && stored !== undefined && (isOverQuota(refused) || holdsAll(stored, attempt)))
+    return untried('Helm deletes the old one first');
+  const cure = cureAmong(earlier, attempt);
+  if (cure !== undefined) return untried(`it depends on ${cure.manifest.type.kind} ${nameOf(cure)}`);
+  if (write.mayBePrepared && (await mayBeCuredByHook(sent, refused, deploy)))
+    return untried('a hook may prepare the way');
+  return refusal(explain(refused, write.body, stored && [stored]), refused);
+}
+
+/** A hook may change the object's CRD, or delete the object so that the write becomes a create. */
+async function mayBeCuredByHook(
+  { write, collection }: Sent,
+  refused: Refused,
+  deploy: Deploy,
+): Promise<boolean> {
+  if (write.kind?.source !== 'builtin' && refused.code !== 403 && judgeOf(refused) === undefined) return true;
+  if (storedOf(write) === undefined) return false;
+  const create = { ...write, method: 'create' as const, body: write.manifest.object };
+  const answer = await sendWrite(deploy.api, create, collection, deploy.applier);
+  if (!('refused' in answer) || answer.refused.reason === 'AlreadyExists') return true;
+  return holdsAll(storedOf(write), { ...collection, refused: answer.refused, body: create.body });
+}
+
+const FOREIGN = 'the object exists and is not of this release; --take-ownership adopts it';
+
+// Helm's own dry run says this too, but does not get that far on an install that needs its `crds/`.
+function isForeign(write: PlannedWrite, { release, namespace }: Deploy): boolean {
+  const stored = storedOf(write);
+  if (!release?.mustOwn || write.phase !== 'object' || stored === undefined) return false;
+  const owner = ['name', 'namespace'].map((key) =>
+    stringAt(stored, 'metadata', 'annotations', `meta.helm.sh/release-${key}`),
+  );
+  return !isDeepStrictEqual(owner, [release.name, namespace]);
+}
+
+/** A kind's schema may be out of the deployer's reach, whereas discovery is open to all. */
+function collectionFinder({
+  api,
+  namespace,
+}: Deploy): (write: PlannedWrite) => Promise<Collection | undefined> {
+  const discover = memoise(
+    ({ group, version }: { group: string; version: string }) => discoverResources(api, group, version),
+    ({ group, version }) => `${group}/${version}`,
+  );
+  return async (write) => {
+    const { type, object } = write.manifest;
+    const resource = (await discover(type)).find(({ kind }) => kind === type.kind);
+    const named = write.namespace ?? stringAt(object, 'metadata', 'namespace') ?? namespace;
+    return resource && { ...resource, namespace: resource.namespaced ? named : undefined };
+  };
+}
+
+function changesNothing(result: Sent | Trial): boolean {
+  if ('status' in result) return result.status === 'untried' && result.reason === undefined;
+  const { write, answer } = result;
+  const essence = ({ metadata, ...rest }: JsonObject = {}): unknown => [rest, valueAt(metadata, 'labels')];
+  return 'object' in answer && isDeepStrictEqual(essence(answer.object), essence(storedOf(write)));
+}
+
+function identityOf(write: PlannedWrite): string {
+  return JSON.stringify([groupKindOf(write.manifest.type), write.namespace, nameOf(write)]);
+}
+
+function untried(reason: string): Trial {
+  return { status: 'untried', reason };
+}
+
+function refusal(explanations: readonly Explanation[], refused?: Refused): Trial {
+  return {
+    status: 'refused',
+    noted: explanations.map(toNoted),
+    isConflict:
+      refused !== undefined && causesOf(refused).some((cause) => conflictingManagerOf(cause) !== undefined),
+    isForbidden: refused !== undefined && userWithoutRight(refused) !== undefined,
+  };
+}
