@@ -4,8 +4,10 @@ import { join } from 'node:path';
 import { presentManager } from '../dry-run/requests.js';
 import { writeTrier } from '../dry-run/trials.js';
 import { InputError } from '../manifest/files.js';
+import { holdsCiphertext, holdsPlaceholder } from '../manifest/placeholders.js';
 import type { Deployer } from '../pipeline/deployer.js';
 import type { ManifestSet } from '../pipeline/read.js';
+import type { PartlyKnown } from '../repository/partly-known.js';
 import type { CheckOptions } from './check-flags.js';
 import { check } from './check.js';
 import { dryRunSources, showTrials } from './dry-run.js';
@@ -25,10 +27,16 @@ export async function checkDryRun(paths: readonly string[], options: CheckOption
   const api = openCluster(options);
   const deployerFor = ({ origin, namespace = api.namespace }: ManifestSet): Deployer => {
     const applier = { managerOf: presentManager, forcesConflicts: true, isStrict: false };
-    const tryWrites: Deployer['tryWrites'] =
-      origin.type === 'release'
-        ? (writes) => Promise.resolve(writes.map(() => ({ status: 'untried', reason: NOT_NAMED })))
-        : writeTrier({ api, applier, namespace, onProgress: showTrials });
+    const tryAll = writeTrier({ api, applier, namespace, onProgress: showTrials });
+    const tryWrites: Deployer['tryWrites'] = async (writes) => {
+      const reasons = writes.map(({ manifest }) =>
+        origin.type === 'release' ? NOT_NAMED : whyNotSent(manifest),
+      );
+      const trials = (await tryAll(writes.filter((_, index) => reasons[index] === undefined))).values();
+      return reasons.map(
+        (reason) => (reason === undefined && trials.next().value) || { status: 'untried', reason },
+      );
+    };
     return { flags: NO_FLAGS, previous: [], tryWrites };
   };
   return check(
@@ -39,6 +47,11 @@ export async function checkDryRun(paths: readonly string[], options: CheckOption
 }
 
 const NOT_NAMED = 'its chart was not named on the command line';
+
+function whyNotSent({ lacks, variables, object }: PartlyKnown): string | undefined {
+  const isWhole = lacks === undefined && !holdsCiphertext(object) && !(variables && holdsPlaceholder(object));
+  return isWhole ? undefined : 'it is known only in part';
+}
 
 function tryChart(chart: string, release: string, options: CheckOptions): Promise<number> {
   const { kubeconfig, context, namespace, valueFlags } = options;

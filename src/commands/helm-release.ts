@@ -54,20 +54,20 @@ export function releaseSet(
     anchorHolders: values.flatMap(anchorHoldersOf),
   };
   const file = line.chartName;
-  const spot = (): { file: string } => ({ file });
-  const sets = spell(only(line.given, SET_FLAGS)).map((flag) => ({ flag, spot }));
+  const place = (): { file: string } => ({ file });
+  const sets = spell(only(line.given, SET_FLAGS)).map((flag) => ({ flag, place }));
   const places = chartPlaces(
-    { chart, values, sets, spot },
+    { chart, values, sets, place },
     release.config ?? {},
-    parse(chart.spot.file).root,
+    parse(chart.place.file).root,
   );
 
   const read = readRelease(whole, operation, undefined, { engine: 'helm', manager: 'helm' });
   const documents = [...read.documents].map((document): Document => {
-    const place = { file, template: document.place.template };
+    const own = { file, template: document.place.template };
     return document.status === 'manifest'
-      ? { ...document, place, locate: (path, isKey) => places.ofField(document, path, isKey) }
-      : { ...document, place };
+      ? { ...document, place: own, locate: (path, isKey) => places.ofField(document, path, isKey) }
+      : { ...document, place: own };
   });
   const isUnsure = isBlind && looksUp(chart);
   const set: ManifestSet & { documents: Document[] } = {
