@@ -17,7 +17,10 @@ export async function builtinCapabilities(find: FindKind): Promise<string[]> {
   return [...(version === undefined ? [] : [`--kube-version=${version}.0`]), ...flagsOf(types)];
 }
 
-/** The custom APIs that a chart asks after. Where it leaves the kind open, that is empty, or any that the file names. */
+/**
+ * The custom APIs that a chart's templates look up in `.Capabilities.APIVersions`. For a group and version with no
+ * kind it gives an empty kind, and each kind that the same file names.
+ */
 export function askedBy(chart: LoadedChart): TypeName[] {
   const texts = withSubcharts(chart).flatMap(({ files }) =>
     [...files]
@@ -32,7 +35,10 @@ export function askedBy(chart: LoadedChart): TypeName[] {
   });
 }
 
-/** Only these kinds are looked up, so that no other CRD need be read. Values may name the kind that a chart leaves open. */
+/**
+ * Helm's flags for the APIs of `askedBy`: `known` for those that have a CRD here, `asked` for the rest. Only these are
+ * looked up, so that no other CRD need be read. An empty kind is also tried as each kind that the values name.
+ */
 export async function customCapabilities(
   inChart: readonly TypeName[],
   values: string,

@@ -35,6 +35,10 @@ const CAUSES: readonly [RegExp, string][] = [
   [/^Error: .*(validation: |cannot load Chart\.yaml)/, 'its Chart.yaml is not valid'],
   [/^Error: .*missing in charts\/ directory/, 'a dependency is missing from charts/'],
   [/nil pointer evaluating/, 'a template reads a key of a value that is not set'],
+  [
+    /invalid value; expected|; got interface \{\}$|of (untyped )?nil/m,
+    'a template needs a value that is not set',
+  ],
   [/no template "/, 'a template includes one that is not defined'],
   [
     /wrong type for value|can't evaluate field|range can't iterate|incompatible types/,
@@ -73,7 +77,7 @@ export function explainHelm(stderr: string, chart?: LoadedChart): HelmFailure {
   };
 }
 
-/** Whether a chart stopped only for want of values: by `required` or `fail`, or by its schema's word on an empty default. */
+/** Whether a chart stopped only for want of values: by `required` or `fail`, or as its schema refuses an empty default. */
 export function demandsValues({ isDeliberate, refused }: HelmFailure, { values }: Chart): boolean {
   const isWanting = ({ path, lacksKey }: HelmFailure['refused'][number]): boolean =>
     lacksKey || isBlank(valueAt(values, ...path));

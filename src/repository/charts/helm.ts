@@ -21,7 +21,7 @@ export interface Rendering {
   values: JsonObject;
   /** Off where values are missing that the chart's schema may demand. */
   withSchemas: boolean;
-  /** On its own, kustomize tells Helm of none. */
+  /** Whether Helm is told of custom kinds. Off for a kustomization's `helmCharts`, since kustomize tells it of none. */
   withCustomKinds: boolean;
   flags: readonly string[];
   place: () => FilePlace;
