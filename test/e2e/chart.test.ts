@@ -272,6 +272,28 @@ t.test('with fieldgate stopped', needs, async (t) => {
   });
 
   for (const version of ['3.19', '4.2']) {
+    t.test(
+      `Helm ${version} upgrades the released chart with --reuse-values, to what an install gives`,
+      async (t) => {
+        const helm = (command, ...args) =>
+          succeed(cluster.helm([...command.split(' '), 'fieldgate', HERE, ...args], version));
+        const own =
+          '--set=mode=audit,webhook.timeoutSeconds=8,rbac.readGroups={example.com},rules.missing-required=warning';
+        await helm('install', CHART, own);
+        const installed = await helm('get manifest');
+        await helm('uninstall');
+        await helm('install', 'test/fixtures/released-chart.tgz', own);
+        await helm('upgrade', CHART, '--reuse-values');
+        t.equal(await helm('get manifest'), installed);
+        const { webhooks } = await cluster.get('validatingwebhookconfiguration/fieldgate');
+        t.strictSame(
+          webhooks.map(({ timeoutSeconds }) => timeoutSeconds),
+          [15, 8, 8],
+        );
+        await helm('uninstall');
+      },
+    );
+
     t.test(`under Fail, Helm ${version} can still upgrade and uninstall it`, async (t) => {
       const helm = (...args) => cluster.helm(args, version);
       await succeed(helm('install', 'fieldgate', CHART, HERE, '--set=webhook.failurePolicy=Fail'));

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { LAST_APPLIED } from '../../src/pipeline/applied.js';
 import { valueAt } from '../../src/manifest/json.js';
 import { bundledSchemas } from '../../src/schema/bundled.js';
-import { LATEST_KUBE_VERSION } from '../../src/schema/kube-versions.js';
+import { DEFAULT_KUBE_VERSION } from '../../src/schema/kube-versions.js';
 import type { Schema } from '../../src/schema/schema.js';
 import type { Certificate } from '../cluster/fieldgate.js';
 import { send } from '../cluster/https.js';
@@ -78,7 +78,7 @@ export async function startOpa(
   checks: boolean,
 ): Promise<Peer> {
   const folder = mkdtempSync(join(parent, 'opa-'));
-  const kind = await bundledSchemas(LATEST_KUBE_VERSION).lookup({
+  const kind = await bundledSchemas(DEFAULT_KUBE_VERSION).lookup({
     group: 'apps',
     version: 'v1',
     kind: 'Deployment',
