@@ -1,7 +1,8 @@
 import type { Api } from '../client/api.js';
 import { discoverResources } from '../client/discovery.js';
-import { arrayAt, stringAt, stringsAt, type Json } from '../manifest/json.js';
+import { arrayAt, stringAt, type Json } from '../manifest/json.js';
 import type { Mutator } from '../pipeline/cluster-view.js';
+import { mutatorsIn } from '../pipeline/mutators.js';
 
 const GROUP = 'admissionregistration.k8s.io';
 const POLICIES = 'mutatingadmissionpolicies';
@@ -11,18 +12,7 @@ export async function readMutators(api: Api): Promise<Mutator[]> {
     api.call(`/apis/${GROUP}/v1/mutatingwebhookconfigurations`),
     readPolicies(api),
   ]);
-  const webhooks = arrayAt(configurations, 'items').flatMap((configuration) =>
-    arrayAt(configuration, 'webhooks').map((webhook) => ({
-      ...toMutator(configuration, arrayAt(webhook, 'rules')),
-      name: stringAt(webhook, 'name'),
-    })),
-  );
-  return [
-    ...webhooks,
-    ...policies.map((policy) =>
-      toMutator(policy, arrayAt(policy, 'spec', 'matchConstraints', 'resourceRules')),
-    ),
-  ];
+  return [...arrayAt(configurations, 'items'), ...policies].flatMap(mutatorsIn);
 }
 
 // Without the right to list them, a cluster that has no such resource would answer 403 and not 404.
@@ -34,17 +24,4 @@ async function readPolicies(api: Api): Promise<Json[]> {
       return arrayAt(await api.call(`/apis/${GROUP}/${version}/${POLICIES}`), 'items');
   }
   return [];
-}
-
-function toMutator(configuration: Json, rules: readonly Json[]): Mutator {
-  const onWrites = rules.filter((rule) =>
-    stringsAt(rule, 'operations').some((operation) => ['*', 'CREATE', 'UPDATE'].includes(operation)),
-  );
-  return {
-    configuration: stringAt(configuration, 'metadata', 'name') ?? '',
-    rules: onWrites.map((rule) => ({
-      apiGroups: stringsAt(rule, 'apiGroups'),
-      resources: stringsAt(rule, 'resources'),
-    })),
-  };
 }

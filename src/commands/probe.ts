@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { LAST_APPLIED } from '../pipeline/applied.js';
+import { LAST_APPLIED } from '../manifest/annotations.js';
 import { ApiError, type Api } from '../client/api.js';
 import { stringAt } from '../manifest/json.js';
 import { collectionPath } from '../client/discovery.js';

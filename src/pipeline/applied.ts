@@ -1,14 +1,12 @@
 // Reads and checks an object that the API server has validated. A lost field can still show in two places.
 import type { Requester } from '../configuration/exemptions.js';
+import { HOOK, LAST_APPLIED, RELEASE_NAME } from '../manifest/annotations.js';
 import { isObject, parseJson, stringAt, type Json, type JsonObject } from '../manifest/json.js';
 import { toManifest, type Document, type Manifest } from '../manifest/manifest.js';
 import { formatPath } from '../manifest/path.js';
-import { HOOK_ANNOTATION } from './hooks.js';
 import { checkSet } from './pipeline.js';
 import type { Setting } from './run.js';
 import { exemptOf, findingsOf, restOf, toVerdict, type Subject, type Verdict } from './verdict.js';
-
-export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 export interface AppliedObject {
   subject: Subject;
@@ -59,12 +57,14 @@ function describesSameObject(
 export async function checkApplied(applied: AppliedObject, setting: Setting): Promise<Verdict[]> {
   const { subject, object, written, itself, write } = applied;
   const annotation = (key: string): string | undefined => stringAt(object, 'metadata', 'annotations', key);
-  const release = annotation('meta.helm.sh/release-name');
+  const release = annotation(RELEASE_NAME);
   // Helm's writes were judged in its record, and a rollback must finish.
-  const isHelms = write !== undefined && (release ?? annotation(HOOK_ANNOTATION)) !== undefined;
+  const isHelms = write !== undefined && (release ?? annotation(HOOK)) !== undefined;
+  const previous = parseJson(lastAppliedOf(write?.previous) ?? 'null');
+  const update = isObject(previous) ? { previous, result: object } : undefined;
   const check = async (document: Document, type: 'annotation' | 'object'): Promise<Verdict | undefined> => {
     const byHelm = isHelms && (type === 'object' || write.fieldManager?.startsWith('helm') === true);
-    const origin = { type, byHelm, previous: write?.previous };
+    const origin = { type, byHelm, previous: write?.previous, update };
     const set = {
       origin,
       documents: [document],

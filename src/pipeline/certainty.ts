@@ -1,39 +1,12 @@
 import { formatPath } from '../manifest/path.js';
-import { installerOf, isValidated, operationOf } from '../rules/origin.js';
+import { installerOf, isValidated } from '../rules/origin.js';
 import type { Kind } from '../schema/kind.js';
+import { minorOf, TABLES_READ_AGAINST } from '../schema/kube-versions.js';
 import { newerWithApi, newerWithField } from '../schema/newer.js';
 import { isValidationFate } from '../validation/refusal.js';
 import { mayBeNewerThanCatalogue } from './catalogue-doubt.js';
-import { isNeverRead } from './cluster-view.js';
-import { isIdleHook } from './hooks.js';
-import type { Found, Inspected, Run } from './run.js';
-
-/** Why an error is only a warning. `report/doubts.ts` puts it in words. */
-export type Doubt =
-  | {
-      type:
-        | 'tolerated'
-        | 'judged-in-record'
-        | 'known-in-part'
-        | 'made-up-name'
-        | 'catalogue'
-        | 'idle-hook'
-        | 'status'
-        | 'aggregated'
-        | 'hook-writes-crd'
-        | 'client-writes-crd'
-        | 'hook-prepares'
-        | 'own-order'
-        | 'adopts'
-        | 'helm-overwrites'
-        | 'bare-pod'
-        | 'stored-already'
-        | 'may-be-stored'
-        | 'merge-may-mend';
-    }
-  | { type: 'newer'; version: string }
-  | { type: 'mutator'; name: string }
-  | { type: 'unread'; what: 'the mutators' | 'the namespace' | 'the stored object'; reason: string };
+import type { Doubt } from './doubt.js';
+import type { Facts, Found, HookPower, Inspected, InspectedObject, Run } from './run.js';
 
 const SET_BY_HELM = new Set([
   'metadata.labels.app.kubernetes.io/managed-by',
@@ -41,23 +14,43 @@ const SET_BY_HELM = new Set([
   'metadata.annotations.meta.helm.sh/release-namespace',
 ]);
 
-/** Only what is certain to be lost or refused may deny. What `confirm` has not read yet casts no doubt. */
-export function doubtOf(found: Found, item: Inspected, run: Run): Doubt | undefined {
-  const { manifest, summary, kind } = item;
-  const { origin, trustIn } = run.set;
+/** Only what is certain to be lost or refused may deny. */
+export function doubtOf(found: Found, item: Inspected, facts: Facts, run: Run): Doubt | undefined {
+  const { object } = item;
+  const { origin, trustIn, restsOnName } = run.set;
+  const { manifest, kind } = object ?? {};
   if (found.fate === 'tolerated') return { type: 'tolerated' };
   if (isValidated(origin) && origin.byHelm) return { type: 'judged-in-record' };
   if (manifest && trustIn?.(manifest, found) === 'unsure') return { type: 'known-in-part' };
-  if (manifest && run.set.restsOnName?.(manifest, found)) return { type: 'made-up-name' };
-  if (isIdleHook(summary?.hookEvents, operationOf(origin))) return { type: 'idle-hook' };
-  if (kind === undefined) return undefined;
+  if (facts.proven.has(found)) return undefined;
+  if (manifest && restsOnName?.(manifest, found)) return { type: 'made-up-name' };
+  const isSkipped = run.deployer?.flags.noHooks && object?.summary.hookEvents;
+  if (object?.turn.phase === 'idle' || isSkipped) return { type: 'idle-hook' };
+  if (object === undefined || kind === undefined || found.fault.type === 'forbidden')
+    return facts.doubts.get(found);
   return (
     doubtAboutSchema(found, item, kind, run) ??
-    doubtAboutVersion(found, item, kind) ??
-    doubtAboutOrder(found, item, run) ??
-    (isValidationFate(found.fate)
-      ? (doubtAboutMutation(found, item, kind, run) ?? doubtAboutStored(found, item, kind, run))
-      : undefined)
+    doubtAboutVersion(found, object, kind) ??
+    doubtAboutOrder(found, object, facts, run) ??
+    (isValidationFate(found.fate) ? doubtAboutMutation(found, item, facts, run) : undefined) ??
+    facts.doubts.get(found)
+  );
+}
+
+/** What a hook would have to do for the finding not to hold. */
+export function powersBehind({ fault, isOfUpdate }: Found, { kind }: InspectedObject): HookPower[] {
+  if (fault.type === 'no-namespace') return ['make-namespace'];
+  if (fault.type === 'immutable') return ['delete'];
+  if (isOfUpdate) return ['delete', 'patch'];
+  return kind?.source === 'crd' && fault.type !== 'repeated-object' && fault.type !== 'forbidden'
+    ? ['write-crd']
+    : [];
+}
+
+/** Whether an answer of the cluster could still lower it. */
+export function restsOnFacts(found: Found, object: InspectedObject): boolean {
+  return (
+    isValidationFate(found.fate) || found.fate === 'unappliable' || powersBehind(found, object).length > 0
   );
 }
 
@@ -70,13 +63,12 @@ function doubtAboutSchema(
   if (found.path[0] === 'status') {
     const isDiscarded =
       kind.source !== 'crd' ||
-      kind.versions.some(({ name, hasStatus }) => hasStatus && name === item.summary?.type.version);
+      kind.versions.some(({ name, hasStatus }) => hasStatus && name === item.object?.summary.type.version);
     if (isDiscarded || found.fate === 'dropped') return { type: 'status' };
   }
   if (kind.source === 'aggregated') return { type: 'aggregated' };
   if (kind.source !== 'crd') return undefined;
   if (mayBeNewerThanCatalogue(found, item.found, kind)) return { type: 'catalogue' };
-  if (item.hooks?.writeCrd(kind)) return { type: 'hook-writes-crd' };
   // A record holds the chart's own crds/, and not those of its subcharts.
   const hasUnseenCrds =
     origin.type === 'release' &&
@@ -84,13 +76,19 @@ function doubtAboutSchema(
     Boolean(
       origin.release.chart?.metadata?.dependencies?.length || item.subject.template?.includes('charts/'),
     );
-  return found.byInstalledCrd || (hasUnseenCrds && !item.isOwnKind)
+  return found.byInstalledCrd || (hasUnseenCrds && !item.object?.isOwnKind)
     ? { type: 'client-writes-crd' }
     : undefined;
 }
 
-function doubtAboutVersion({ fault, path }: Found, { summary }: Inspected, kind: Kind): Doubt | undefined {
-  const served = summary?.type.version ?? '';
+function doubtAboutVersion(
+  { fault, path, byTable }: Found,
+  { summary }: InspectedObject,
+  kind: Kind,
+): Doubt | undefined {
+  if (byTable && minorOf(kind.server?.version) > minorOf(TABLES_READ_AGAINST))
+    return { type: 'newer-cluster', tables: TABLES_READ_AGAINST };
+  const served = summary.type.version;
   const version =
     fault.type === 'undeclared' ? newerWithField(kind, served, path) : newerWithApi(kind, served);
   return version === undefined ? undefined : { type: 'newer', version };
@@ -98,50 +96,37 @@ function doubtAboutVersion({ fault, path }: Found, { summary }: Inspected, kind:
 
 // These rest on the state of the cluster at the moment when the object is applied.
 function doubtAboutOrder(
-  { fault }: Found,
-  { hooks, namespaceUnread, releaseAdopts }: Inspected,
+  found: Found,
+  object: InspectedObject,
+  facts: Facts,
   { set }: Run,
 ): Doubt | undefined {
-  if (fault.type !== 'immutable' && fault.type !== 'no-namespace' && fault.type !== 'repeated-object')
-    return undefined;
-  if (installerOf(set.origin)?.engine === 'nelm') return { type: 'own-order' };
-  if (fault.type === 'repeated-object') return releaseAdopts ? { type: 'adopts' } : undefined;
-  if (hooks?.runFirst) return { type: 'hook-prepares' };
-  const isUnread = fault.type === 'no-namespace' && namespaceUnread !== undefined;
-  return isUnread ? { type: 'unread', what: 'the namespace', reason: namespaceUnread } : undefined;
+  const { fault } = found;
+  const isOfState = found.isOfUpdate || fault.type === 'no-namespace' || fault.type === 'repeated-object';
+  if (isOfState && installerOf(set.origin)?.engine === 'nelm') return { type: 'own-order' };
+  const power = powersBehind(found, object).find((one) => facts.hookMay.has(one));
+  if (power !== undefined) return { type: power === 'write-crd' ? 'hook-writes-crd' : 'hook-prepares' };
+  // Of two copies that differ, one is lost even where the install succeeds.
+  if (
+    fault.type === 'repeated-object' &&
+    (facts.adoption === 'seen' || (facts.adoption === 'possible' && fault.isSame))
+  )
+    return { type: 'adopts' };
+  return fault.type === 'no-namespace' && 'unread' in facts.namespace
+    ? { type: 'unread', what: 'the namespace', reason: facts.namespace.unread }
+    : undefined;
 }
 
 function doubtAboutMutation(
   { path }: Found,
-  { summary, subject, mutator }: Inspected,
-  kind: Kind,
+  { object, subject }: Inspected,
+  { mutator }: Facts,
   { set }: Run,
 ): Doubt | undefined {
   const isAppliedByHelm =
-    (set.origin.type === 'release' || subject.template !== undefined) && !summary?.hookEvents;
+    (set.origin.type === 'release' || subject.template !== undefined) && !object?.summary.hookEvents;
   if (isAppliedByHelm && SET_BY_HELM.has(formatPath(path))) return { type: 'helm-overwrites' };
-  if (kind.group === '' && kind.kind === 'Pod') return { type: 'bare-pod' };
-  if (mutator === undefined) return undefined;
-  return 'name' in mutator
-    ? { type: 'mutator', name: mutator.name }
-    : { type: 'unread', what: 'the mutators', reason: mutator.unread };
-}
-
-function doubtAboutStored(found: Found, { stored }: Inspected, kind: Kind, { set }: Run): Doubt | undefined {
-  if (stored === undefined || stored.state === 'absent' || found.fault.type === 'immutable') return undefined;
-  const isMendable = found.fate === 'refused-unless-merged';
-  // An update lets an unchanged invalid value through, but not in metadata.
-  const mayBeHeld =
-    found.path[0] !== 'metadata' && (stored.state === 'present' || operationOf(set.origin) === 'upgrade');
-  if (kind.source === 'crd') {
-    if (mayBeHeld && kind.generation !== 1) return { type: 'may-be-stored' };
-    if (!isMendable) return undefined;
-    if (stored.state === 'present') return { type: 'merge-may-mend' };
-  }
-  if (stored.state === 'unread') {
-    const dependsOnIt = isMendable || (mayBeHeld && !isNeverRead(kind));
-    return dependsOnIt ? { type: 'unread', what: 'the stored object', reason: stored.reason } : undefined;
-  }
-  if (stored.held.has(found)) return { type: 'stored-already' };
-  return isMendable && stored.mended.has(found) ? { type: 'merge-may-mend' } : undefined;
+  if (subject.apiVersion === 'v1' && subject.kind === 'Pod') return { type: 'bare-pod' };
+  if ('unread' in mutator) return { type: 'unread', what: 'the mutators', reason: mutator.unread };
+  return mutator.value === undefined ? undefined : { type: 'mutator', name: mutator.value };
 }

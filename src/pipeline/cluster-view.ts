@@ -7,7 +7,10 @@ export interface Mutator {
   configuration: string;
   /** Of the webhook. */
   name?: string;
-  rules: { apiGroups: string[]; resources: string[] }[];
+  /** Older snapshots have no operations and no selectors, and then any write matches. */
+  rules: { apiGroups: string[]; resources: string[]; operations?: string[] }[];
+  namespaceSelector?: JsonObject;
+  objectSelector?: JsonObject;
 }
 
 export interface Address extends TypeName {

@@ -5,7 +5,7 @@ import { isValidationFate } from '../validation/refusal.js';
 import { grade } from './decide.js';
 import { TooManyErrors } from './failure.js';
 import type { Noted } from './read.js';
-import type { Inspected, Run } from './run.js';
+import type { Found, Inspected, Run } from './run.js';
 
 // More than these change nothing about a review, and cost everyone time and memory.
 const MAX_ERRORS_IN_OBJECT = 1000;
@@ -14,7 +14,7 @@ const MAX_OTHERS_IN_SET = 1000;
 
 /** Takes down what each rule finds in one object. Throws to end a bounded search that finds too much. */
 export function collector(item: Inspected, run: Run): (rule: Rule) => Report {
-  const { manifest } = item;
+  const manifest = item.object?.manifest;
   const { set, kept } = run;
   let errors = 0;
   return (rule) => (problem) => {
@@ -28,7 +28,7 @@ export function collector(item: Inspected, run: Run): (rule: Rule) => Report {
         throw new TooManyErrors();
     } else if (level !== undefined && ++kept.others > MAX_OTHERS_IN_SET) {
       // The search goes on, or a thousand warnings would hide an error.
-      if (level === 'warning') item.omitted = (item.omitted ?? 0) + 1;
+      if (level === 'warning') item.omitted++;
       return;
     }
     item.found.push(found);
@@ -36,15 +36,16 @@ export function collector(item: Inspected, run: Run): (rule: Rule) => Report {
 }
 
 // The server validates nothing under a field whose feature gate is off.
-function isDroppedFirst({ fate, path }: Problem, { kind, summary }: Inspected): boolean {
+function isDroppedFirst({ fate, path }: Problem, { object }: Inspected): boolean {
+  const { kind, summary } = object ?? {};
   const schema = isValidationFate(fate) && summary ? kind?.schemaOf(summary.type.version) : undefined;
   return kind !== undefined && schema !== undefined && isGatedOff(kind, schema, path);
 }
 
-/** Takes down what was found outside the rules' walk, unless its rule is off. */
-export function collectNoted(noted: Iterable<Noted>, item: Inspected, { policy }: Run): void {
-  for (const problem of noted) {
+/** What was found outside the rules' walk, unless its rule is off. */
+export function toFound(noted: Iterable<Noted>, { policy }: Run): Found[] {
+  return [...noted].flatMap(({ level, ...problem }) => {
     const rule = policy.rules.find(({ id }) => id === problem.rule);
-    if (rule !== undefined) item.found.push({ ...problem, rule });
-  }
+    return rule === undefined ? [] : { ...problem, rule: { ...rule, level: level ?? rule.level } };
+  });
 }

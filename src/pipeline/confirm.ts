@@ -1,77 +1,215 @@
-// The fifth stage, and the only one that asks the cluster anew: a cache can be a moment behind.
-import { groupKindOf, type TypeName } from '../manifest/manifest.js';
+// The fifth stage: what each write meets in the cluster. It reads, and returns facts.
+import { valueAt, type Json } from '../manifest/json.js';
+import { memoise } from '../manifest/memoise.js';
 import { isValidated } from '../rules/origin.js';
-import type { Kind } from '../schema/kind.js';
+import { mapOf } from '../validation/builtin/go-values.js';
 import { isValidationFate } from '../validation/refusal.js';
-import type { Mutator } from './cluster-view.js';
-import { confirmObjects } from './confirm-objects.js';
-import { errorsOf } from './decide.js';
-import { gapOf } from './failure.js';
-import { inspect } from './inspect.js';
-import { once } from './once.js';
-import type { Inspected, Run } from './run.js';
+import { powersBehind } from './certainty.js';
+import { errorsOf, isSettled } from './decide.js';
+import type { Deployer } from './deployer.js';
+import { forbiddenWrites } from './forbidden-writes.js';
+import { hookPowers } from './hooks.js';
+import { judgeStored } from './judge-stored.js';
+import { isMutatorKind, matches, mutatorsIn } from './mutators.js';
+import type { Known } from './patience.js';
+import { reviewer } from './rights.js';
+import { NO_FACTS, type Facts, type HookPower, type Inspected, type Run } from './run.js';
+import { sequencesOf, toWrites, type Write } from './sequence.js';
+import { ABSENT, isCompared, storedInTurn, storedReader, type Stored } from './stored.js';
+import { plan, withTrial } from './trials.js';
+import { asSent } from './ways.js';
 
-/** Settles what may deny, with fresh reads of schemas, then of stored objects, then of mutators. */
-export async function confirm(given: Inspected[], run: Run): Promise<Inspected[]> {
-  const items = await confirmSchemas(given, run);
-  // The server has mutated and validated such an object already.
-  if (isValidated(run.set.origin)) return items;
-  await confirmObjects(items, run);
-  await confirmMutators(items, run);
-  return items;
+/** The questions of one sequence of writes. The cluster is asked each only once. */
+interface Questions {
+  storedNow: (write: Write) => Promise<Stored>;
+  stored: (write: Write) => Promise<Stored>;
+  namespace: (name: string) => Promise<Known<Json | undefined>> | undefined;
+  mutator: (write: Write, stored: Stored) => Promise<Facts['mutator']>;
+  hookMay: ReturnType<typeof hookPowers>;
+  forbidden: ReturnType<typeof forbiddenWrites>;
+  adoption: () => Promise<Facts['adoption']>;
 }
 
-function confirmSchemas(items: Inspected[], run: Run): Inspected[] | Promise<Inspected[]> {
-  const { reread } = run.schemas;
-  const restsOnSchema = (item: Inspected): boolean =>
-    item.manifest !== undefined &&
-    !item.isOwnKind &&
-    (item.gap?.cause === 'no-schema' || errorsOf(item, run).length > 0);
-  const inDoubt = new Set(reread && items.filter(restsOnSchema));
-  if (reread === undefined || inDoubt.size === 0) return items;
-
-  const currentKind = once(
-    (type: TypeName) => reread(type),
-    (type) => `${groupKindOf(type)}/${type.version}`,
+/** An object with no entry has met nothing that bears on its findings. */
+export async function confirm(items: readonly Inspected[], run: Run): Promise<Map<Inspected, Facts>> {
+  // The server has mutated and validated such an object already.
+  if (isValidated(run.set.origin)) return new Map();
+  if (items.some((item) => isSettled(item, run))) run.patience.onDenial();
+  const { cluster, deployer } = run;
+  const sequences = sequencesOf(items, deployer !== undefined).filter(
+    (sequence) => cluster?.stored ?? cluster?.isAllowed ?? sequence.some(({ found }) => found.length > 0),
   );
-  return Promise.all(
-    items.map(async (item) => {
-      const { manifest, defect, foundInSet, hooks } = item;
-      if (manifest === undefined || !inDoubt.has(item)) return item;
-      try {
-        const kind = await currentKind(manifest.type);
-        if (kind === item.kind) return item;
-        return { ...inspect({ document: manifest, kind, defect }, run), foundInSet, hooks };
-      } catch (error) {
-        return { subject: item.subject, found: [], gap: gapOf(error) };
-      }
+  const confirmed = await Promise.all(
+    sequences.map(async (sequence) => {
+      const writes = toWrites(sequence).filter(
+        ({ summary }) => !(deployer?.flags.noHooks && summary.hookEvents),
+      );
+      const questions = questionsOf(writes, run);
+      // What may deny is asked first, in case the time runs out.
+      const urgentFirst = writes.toSorted(
+        (a, b) => Number(b.item.found.length > 0) - Number(a.item.found.length > 0),
+      );
+      const facts = new Map(
+        await Promise.all(
+          urgentFirst.map(async (write) => [write, await factsOf(write, questions, run)] as const),
+        ),
+      );
+      return [...(deployer ? await tried(writes, facts, questions, deployer, run) : facts)];
     }),
   );
+  return new Map(confirmed.flat().map(([{ item }, facts]) => [item, facts]));
 }
 
-async function confirmMutators(items: readonly Inspected[], run: Run): Promise<void> {
-  const { cluster, policy } = run;
-  if (cluster === undefined) return;
-  const refused = items.filter((item) => errorsOf(item, run).some(({ fate }) => isValidationFate(fate)));
-  if (refused.length === 0) return;
-  try {
-    const mutators = (await cluster.mutators()).filter(
-      ({ configuration, name = configuration }) =>
-        !policy.ignoresMutator(configuration) && !policy.ignoresMutator(name),
-    );
-    for (const item of refused) {
-      const mutator = mutators.find((candidate) => item.kind && matches(candidate, item.kind));
-      if (mutator !== undefined) item.mutator = { name: mutator.name ?? mutator.configuration };
-    }
-  } catch (error) {
-    for (const item of refused) item.mutator = { unread: gapOf(error).reason };
-  }
+async function factsOf(write: Write, questions: Questions, run: Run): Promise<Facts> {
+  const { item } = write;
+  const lacksNamespace = item.found.some(({ fault }) => fault.type === 'no-namespace');
+  const needsStored =
+    isCompared(write, run) || errorsOf(item, run).some(({ fate }) => isValidationFate(fate));
+  const [stored, namespace, rights] = await Promise.all([
+    needsStored ? questions.stored(write) : ABSENT,
+    lacksNamespace ? questions.namespace(write.namespace ?? '') : undefined,
+    write.turn.phase === 'idle' ? undefined : questions.forbidden?.(write),
+  ]);
+  const update = judgeStored(write, stored, run);
+  const known: Facts = {
+    ...NO_FACTS,
+    found: [...update.found, ...(rights?.found ?? [])],
+    doubts: new Map([...update.doubts, ...(rights?.doubts ?? [])]),
+    namespace:
+      namespace === undefined || 'unread' in namespace
+        ? (namespace ?? { value: true })
+        : { value: namespace.value !== undefined },
+  };
+  const errors = errorsOf(item, run, known);
+  if (errors.length === 0) return known;
+
+  const powers = [...new Set(errors.flatMap((found) => powersBehind(found, write)))];
+  const [mutator, adoption, ...granted] = await Promise.all([
+    errors.some(({ fate }) => isValidationFate(fate)) ? questions.mutator(write, stored) : known.mutator,
+    errors.some(({ fault }) => fault.type === 'repeated-object') ? questions.adoption() : known.adoption,
+    ...powers.map((power) => questions.hookMay(write, power)),
+  ]);
+  const facts = {
+    ...known,
+    mutator,
+    adoption,
+    hookMay: new Set(powers.filter((_, index) => granted[index])),
+  };
+  if (errorsOf(item, run, facts).length > 0) run.patience.onDenial();
+  return facts;
 }
 
-function matches({ rules }: Mutator, { group, plural }: Kind): boolean {
-  return rules.some(
-    ({ apiGroups, resources }) =>
-      apiGroups.some((listed) => listed === '*' || listed === group) &&
-      resources.some((listed) => ['*', '*/*', plural, `${plural}/*`].includes(listed)),
+function questionsOf(writes: readonly Write[], run: Run): Questions {
+  const { cluster, patience } = run;
+  const review = reviewer(run);
+  const storedNow = storedReader(run);
+  const stored = (write: Write): Promise<Stored> => storedInTurn(write, storedNow, run);
+  const { namespaceLabels } = cluster ?? {};
+  const namespace = memoise((name: string) => namespaceLabels && patience.ask(() => namespaceLabels(name)));
+  // An install that adopts any object updates them all, and then one may be given twice.
+  const adoption = memoise(async (): Promise<Facts['adoption']> => {
+    const all = await Promise.all(writes.filter(({ turn }) => turn.phase === 'object').map(storedNow));
+    if (all.some(({ state }) => state === 'present')) return 'seen';
+    return all.some(({ state }) => state === 'unread') ? 'possible' : 'none';
+  });
+  return {
+    storedNow,
+    stored,
+    namespace,
+    mutator: mutatorFinder(writes, namespace, run),
+    hookMay: hookPowers(writes, review, run),
+    forbidden: forbiddenWrites(writes, review, stored, run),
+    adoption: () => adoption(undefined),
+  };
+}
+
+function mutatorFinder(
+  writes: readonly Write[],
+  namespaceOf: Questions['namespace'],
+  run: Run,
+): Questions['mutator'] {
+  const { cluster, patience, policy } = run;
+  const installed = memoise(() => patience.ask(() => cluster?.mutators() ?? []));
+  const own = writes.flatMap(({ summary, manifest, step }) =>
+    manifest && isMutatorKind(summary.type)
+      ? mutatorsIn(manifest.object).map((mutator) => ({ mutator, step }))
+      : [],
   );
+  const relabelled = new Set(
+    writes.flatMap(({ summary }) => (summary.type.kind === 'Namespace' ? [summary.name] : [])),
+  );
+
+  return async (write, stored) => {
+    const { kind, namespace, manifest } = write;
+    const listed = await installed(undefined);
+    if ('unread' in listed) return listed;
+    if (kind === undefined || manifest === undefined) return NO_FACTS.mutator;
+    const [given, sent, old] = [
+      manifest.object,
+      asSent(write, manifest.object, run),
+      stored.state === 'present' ? stored.object : undefined,
+    ].map((object) => mapOf(valueAt(object, 'metadata', 'labels')));
+    const request = {
+      kind,
+      namespace,
+      operations: ({ absent: ['CREATE'], present: ['UPDATE'], unread: ['CREATE', 'UPDATE'] } as const)[
+        stored.state
+      ],
+      labels:
+        stored.state === 'unread'
+          ? undefined
+          : [
+              sent ?? {},
+              { ...old, ...sent },
+              stored.state === 'present' ? (old ?? {}) : { ...given, 'app.kubernetes.io/managed-by': 'Helm' },
+            ],
+    };
+    const candidates = [
+      ...listed.value,
+      ...own.flatMap(({ mutator, step }) => (step < write.step ? mutator : [])),
+    ]
+      .filter(({ configuration, name = configuration }) => ![configuration, name].some(policy.ignoresMutator))
+      .filter((mutator) => matches(mutator, { ...request, namespaceLabels: undefined }));
+    const isAsked = candidates.length > 0 && namespace !== undefined && !relabelled.has(namespace);
+    const labels = isAsked ? await namespaceOf(namespace) : undefined;
+    const namespaceLabels = labels && 'value' in labels ? labels.value : undefined;
+    const mutator = candidates.find((candidate) => matches(candidate, { ...request, namespaceLabels }));
+    return { value: mutator && (mutator.name ?? mutator.configuration) };
+  };
+}
+
+async function tried(
+  writes: readonly Write[],
+  local: ReadonlyMap<Write, Facts>,
+  { storedNow, hookMay }: Questions,
+  deployer: Deployer,
+  run: Run,
+): Promise<Map<Write, Facts>> {
+  const mayBePrepared = async (write: Write): Promise<boolean> => {
+    const powers: HookPower[] = [
+      'delete',
+      'patch',
+      'make-namespace',
+      ...(write.kind?.source === 'builtin' ? [] : (['write-crd'] as const)),
+    ];
+    return (
+      write.earlier !== undefined ||
+      (await Promise.all(powers.map((power) => hookMay(write, power)))).includes(true)
+    );
+  };
+  const plans = await Promise.all(
+    writes.map(async (write) => ({
+      write,
+      planned: plan(write, await storedNow(write), () => mayBePrepared(write), run),
+    })),
+  );
+  const sent = plans.flatMap(({ write, planned }) => (planned ? { write, planned } : []));
+  const trials = await deployer.tryWrites(sent.map(({ planned }) => planned));
+  const facts = new Map(local);
+  for (const [index, { write, planned }] of sent.entries())
+    facts.set(
+      write,
+      withTrial(write, local.get(write) ?? NO_FACTS, planned, trials[index] ?? { status: 'untried' }, run),
+    );
+  return facts;
 }

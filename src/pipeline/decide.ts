@@ -1,8 +1,9 @@
 // The sixth stage: levels, exemptions and a verdict.
 import type { Level, RuleId } from '../rules/rule.js';
-import { doubtOf, type Doubt } from './certainty.js';
+import { doubtOf, restsOnFacts } from './certainty.js';
+import type { Doubt } from './doubt.js';
 import { exemptionPaths, hideKeys } from './hide-keys.js';
-import type { Found, Inspected, Run } from './run.js';
+import { NO_FACTS, type Facts, type Found, type Inspected, type Run } from './run.js';
 import { toVerdict, unchecked, type Finding, type Verdict } from './verdict.js';
 
 interface Grade {
@@ -10,45 +11,56 @@ interface Grade {
   doubt?: Doubt;
 }
 
-/** Gives a problem its level. */
-export function grade(found: Found, item: Inspected, run: Run): Grade {
-  const { id, level } = found.rule;
+/** Gives a problem its level. What `confirm` has not read yet casts no doubt. */
+export function grade(found: Found, item: Inspected, run: Run, facts = NO_FACTS): Grade {
+  const { id } = found.rule;
   const isExempt = (path: string): boolean =>
     run.policy.isExempt?.({ ...item.subject, rule: id, path }, run.set.requester) ?? false;
   if (run.policy.isExempt && exemptionPaths(found, item).some(isExempt)) return { level: 'exempt' };
   if (found.fault.type === 'not-run') return { level: 'warning' };
-  const doubt = level === 'error' ? doubtOf(found, item, run) : undefined;
+  // A conflict is a warning only since it may be forced, which a dry run knows.
+  const level = found.fault.type === 'conflict' && facts.proven.has(found) ? 'error' : found.rule.level;
+  const doubt = level === 'error' ? doubtOf(found, item, facts, run) : undefined;
   return doubt === undefined ? { level } : { level: 'warning', doubt };
 }
 
-function allFound({ found, foundInSet }: Inspected): Found[] {
-  return foundInSet === undefined ? found : [...found, ...foundInSet];
+function allFound({ found }: Inspected, facts: Facts): readonly Found[] {
+  if (facts === NO_FACTS) return found;
+  const hasNamespace = 'value' in facts.namespace && facts.namespace.value;
+  return [...found.filter(({ fault }) => !(hasNamespace && fault.type === 'no-namespace')), ...facts.found];
 }
 
 /** What would deny, by all that is known so far. */
-export function errorsOf(item: Inspected, run: Run): Found[] {
-  return allFound(item).filter((found) => grade(found, item, run).level === 'error');
+export function errorsOf(item: Inspected, run: Run, facts = NO_FACTS): Found[] {
+  return allFound(item, facts).filter((found) => grade(found, item, run, facts).level === 'error');
 }
 
-export function decide(item: Inspected, run: Run): Verdict {
+/** Whether it is denied whatever the cluster answers. */
+export function isSettled(item: Inspected, run: Run): boolean {
+  const { object } = item;
+  return errorsOf(item, run).some((found) => object === undefined || !restsOnFacts(found, object));
+}
+
+export function decide(item: Inspected, run: Run, facts = NO_FACTS): Verdict {
   const { passedOver, omitted } = item;
-  return (passedOver ?? omitted) === undefined
-    ? verdictOn(item, run)
-    : { ...verdictOn(item, run), passedOver, omitted };
+  const verdict = verdictOn(item, run, facts);
+  if (passedOver.length > 0) verdict.passedOver = passedOver;
+  if (omitted > 0) verdict.omitted = omitted;
+  return verdict;
 }
 
-function verdictOn(item: Inspected, run: Run): Verdict {
-  const { subject, manifest, summary, gap, defect } = item;
+function verdictOn(item: Inspected, run: Run, facts: Facts): Verdict {
+  const { subject, object, gap } = item;
   // A finding across objects comes after the manifest was let go, so it is at the object's first line.
   const locate =
-    summary === undefined && subject.template === 'values'
+    object === undefined && subject.template === 'values'
       ? run.set.locateValue
-      : (manifest?.locate ?? (() => ({ line: subject.line })));
+      : (object?.manifest?.locate ?? (() => ({ line: subject.line })));
   const findings: Finding[] = [];
   const exempt: RuleId[] = [];
-  for (const found of allFound(item)) {
+  for (const found of allFound(item, facts)) {
     const { rule, fault } = found;
-    const { level, doubt } = grade(found, item, run);
+    const { level, doubt } = grade(found, item, run, facts);
     if (level === 'exempt') exempt.push(rule.id);
     else findings.push({ rule: rule.id, level, doubt, fault, ...hideKeys(found, item, locate) });
   }
@@ -63,6 +75,6 @@ function verdictOn(item: Inspected, run: Run): Verdict {
         gap === undefined || gap.cause === 'no-schema' ? undefined : { status: 'unchecked', subject, ...gap },
     };
   // A CRD that defines nothing has only warnings by the rules, and must not pass for sound.
-  if (defect !== undefined) return unchecked(subject, 'unreadable', `broken CRD: ${defect}`);
+  if (object?.defect !== undefined) return unchecked(subject, 'unreadable', `broken CRD: ${object.defect}`);
   return gap === undefined ? toVerdict(subject, findings, exempt) : { status: 'unchecked', subject, ...gap };
 }

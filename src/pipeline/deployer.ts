@@ -35,8 +35,8 @@ export interface PlannedWrite {
   body: JsonObject;
   /** For an `apply` before which Helm converts its own `Update` entry: the whole object that results. */
   converted?: JsonObject;
-  /** An earlier hook runs a program that may delete or change this object, write its CRD or make its namespace. */
-  mayBePrepared: boolean;
+  /** Whether an earlier write, or a hook's program, may delete or change this object, write its CRD or make its namespace. */
+  mayBePrepared: () => Promise<boolean>;
   /** The body again, for an object that has changed since it was read. */
   bodyFor: (stored: JsonObject) => JsonObject;
 }

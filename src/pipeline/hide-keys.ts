@@ -62,7 +62,8 @@ export function exemptionPaths(problem: Problem, item: Inspected): string[] {
   return [...new Set([shownPath(problem, item), path, cut].map(formatPath))];
 }
 
-function shownPath({ path, splitOffAt = Infinity }: Problem, { manifest, kind }: Inspected): Path {
+function shownPath({ path, splitOffAt = Infinity }: Problem, { object }: Inspected): Path {
+  const { manifest, kind } = object ?? {};
   let parent = manifest && kind?.schemaOf(manifest.type.version);
   return path.slice(0, splitOffAt + 1).map((step, at) => {
     const fields = parent?.properties;

@@ -2,55 +2,90 @@
 import { stringAt } from '../manifest/json.js';
 import type { Document, Manifest } from '../manifest/manifest.js';
 import { formatPath } from '../manifest/path.js';
-import { isValidated, operationOf } from '../rules/origin.js';
+import { isValidated, operationOf, type Origin } from '../rules/origin.js';
 import type { Report } from '../rules/problem.js';
 import type { Inspection, ObjectSummary, Rule } from '../rules/rule.js';
+import { CRD_TYPE } from '../schema/crd.js';
 import { servedVersions, type Kind } from '../schema/kind.js';
 import { newerWithApi } from '../schema/newer.js';
 import { describeRemoval } from '../schema/removed-apis.js';
 import { walk, type Visitor } from '../schema/walk.js';
-import { collectNoted, collector } from './collect.js';
-import { gapOf } from './failure.js';
-import { hookEventsOf, isClusterRbac } from './hooks.js';
-import type { Found, Inspected, Run } from './run.js';
+import { isValidationFate } from '../validation/refusal.js';
+import { isNeverRead } from './cluster-view.js';
+import { collector, toFound } from './collect.js';
+import { gapOf, TooManyErrors } from './failure.js';
+import { isMutatorKind } from './mutators.js';
+import { isRbac } from './rights.js';
+import type { Found, Inspected, InspectedObject, Run } from './run.js';
+import { hookEventsOf, turnOf } from './sequence.js';
 import type { ManifestSet } from './read.js';
 import type { Resolved } from './resolve.js';
 import type { Subject } from './verdict.js';
 
+export function toInspected(subject: Subject): Inspected {
+  return { subject, object: undefined, found: [], gap: undefined, omitted: 0, passedOver: [] };
+}
+
 export function inspect(resolved: Omit<Resolved, 'index'>, run: Run): Inspected {
-  const { document, kind, installedKind, isOwnKind, defect, gap } = resolved;
-  const item: Inspected = { subject: subjectOf(document, run.set), kind, isOwnKind, defect, gap, found: [] };
+  const { document, installedKind, gap } = resolved;
+  const item = toInspected(subjectOf(document, run.set));
+  item.gap = gap;
   if (document.status !== 'manifest') return item;
-  item.summary = summarise(document, kind);
-  item.manifest = document;
-  if (gap === undefined) search(item, document, run);
-  collectNoted(run.set.notedIn?.(document) ?? [], item, run);
+  const object = (item.object = toObject(document, resolved, run));
+  if (gap === undefined) search(item, document, resolved, run);
+  if (run.set.notedIn) item.found.push(...toFound(run.set.notedIn(document), run));
   if (installedKind !== undefined) addByInstalledCrd(item, inspect({ document, kind: installedKind }, run));
-  const isNeededLater =
-    item.found.length > 0 ||
-    item.gap !== undefined ||
-    isClusterRbac(document) ||
-    comparersOf(document, run).length > 0;
-  if (!isNeededLater) item.manifest = undefined;
+  if (item.found.length === 0 && item.gap === undefined && !isNeededLater(object, run))
+    object.manifest = undefined;
   return item;
 }
 
-/** The rules that hold this manifest against the stored object. */
-export function comparersOf(manifest: Manifest, { set: { origin }, policy, cluster }: Run): Rule[] {
-  // A release that is deployed already changes nothing, and a hook is never updated.
-  const isDeployed = origin.type === 'release' && origin.release.info.status === 'deployed';
-  if (
-    cluster?.stored === undefined ||
-    operationOf(origin) !== 'upgrade' ||
-    isDeployed ||
-    hookEventsOf(manifest)
-  )
-    return [];
-  return policy.rules.filter((rule) => rule.compares?.(manifest.type));
+/** What validation refuses in another version of an object, such as the merged one. */
+export function refusalsIn(manifest: Manifest, kind: Kind, run: Run): Found[] {
+  const schema = kind.schemaOf(manifest.type.version);
+  const item = { ...toInspected(subjectOf(manifest, run.set)), object: toObject(manifest, { kind }, run) };
+  const rules = run.policy.rules.filter(({ onValue, afterValidation }) => onValue && !afterValidation);
+  const { origin } = run.set;
+  const reportOf = collector(item, { ...run, kept: { errors: 0, others: 0 } });
+  try {
+    if (schema !== undefined)
+      runRules({ manifest, kind, schema, origin, sendsNulls: sendsNulls(manifest, origin) }, rules, reportOf);
+  } catch (error) {
+    if (!(error instanceof TooManyErrors)) throw error;
+  }
+  return item.found.filter(({ fate }) => isValidationFate(fate));
 }
 
-function search(item: Inspected, manifest: Manifest, run: Run): void {
-  const { kind } = item;
+function toObject(
+  manifest: Manifest,
+  resolved: Pick<Resolved, 'kind' | 'isOwnKind' | 'defect'>,
+  run: Run,
+): InspectedObject {
+  const { kind, isOwnKind = false, defect } = resolved;
+  const turn = turnOf(manifest, operationOf(run.set.origin));
+  return { summary: summarise(manifest, kind), turn, kind, isOwnKind, defect, manifest };
+}
+
+/** A sound manifest is let go, unless it bears on later writes or may be held against a stored object. */
+function isNeededLater(
+  { summary: { type, hookEvents }, kind }: InspectedObject,
+  { set, cluster, deployer }: Run,
+): boolean {
+  if (deployer !== undefined || hookEvents !== undefined || isRbac(type) || isMutatorKind(type)) return true;
+  const isSmall = kind?.source === 'builtin' && !isNeverRead(type) && type.group !== CRD_TYPE.group;
+  return isSmall && cluster?.stored !== undefined && operationOf(set.origin) === 'upgrade';
+}
+
+function sendsNulls({ place }: Manifest, origin: Origin): boolean {
+  return origin.type === 'release' || place.template !== undefined;
+}
+
+function search(
+  item: Inspected,
+  manifest: Manifest,
+  { kind, kubeVersion }: Omit<Resolved, 'index'>,
+  run: Run,
+): void {
   const { origin } = run.set;
   const { version } = manifest.type;
   const rules = isValidated(origin) ? run.policy.rulesAfterValidation : run.policy.rules;
@@ -59,7 +94,19 @@ function search(item: Inspected, manifest: Manifest, run: Run): void {
     const isServed = kind?.versions.some(({ name, served }) => served && name === version);
     const schema = isServed ? kind?.schemaOf(version) : undefined;
     if (kind !== undefined && schema !== undefined) {
-      runRules({ manifest, kind, schema, origin, isCreate: true }, rules, reportOf);
+      runRules(
+        {
+          manifest,
+          kind,
+          schema,
+          origin,
+          kubeVersion,
+          isCreate: true,
+          sendsNulls: sendsNulls(manifest, origin),
+        },
+        rules,
+        reportOf,
+      );
       return;
     }
     item.gap = { cause: 'no-schema', reason: whyNoSchema(manifest, kind) };

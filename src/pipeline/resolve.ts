@@ -1,20 +1,14 @@
 // The second stage: each manifest's kind, from the set's own CRDs or else from the cluster.
 import { MIB } from '../manifest/limits.js';
-import {
-  groupKindOf,
-  isInCrdsFolder,
-  type Document,
-  type Manifest,
-  type TypeName,
-} from '../manifest/manifest.js';
+import { groupKindOf, type Document, type Manifest, type TypeName } from '../manifest/manifest.js';
+import { memoise } from '../manifest/memoise.js';
 import { isValidated, operationOf } from '../rules/origin.js';
 import { crdSet } from '../schema/crd-set.js';
-import { crdDefect, isCrd, kindNamedBy, openCrd } from '../schema/crd.js';
+import { CRD_TYPE, crdDefect, isCrd, kindNamedBy, openCrd } from '../schema/crd.js';
 import type { Kind, KindDefinition } from '../schema/kind.js';
 import { gapOf } from './failure.js';
-import { hookEventsOf, isIdleHook } from './hooks.js';
-import { once } from './once.js';
-import type { Run } from './run.js';
+import type { Run, Turn } from './run.js';
+import { compareTurns, turnOf } from './sequence.js';
 import type { Gap } from './verdict.js';
 
 /** In a longer manifest, whole CRDs would take too much of a worker's memory. */
@@ -31,6 +25,8 @@ export interface Resolved {
   installedKind?: Kind;
   /** For a CRD, why it defines nothing. */
   defect?: string;
+  /** The cluster's, for a custom kind. */
+  kubeVersion?: string;
   gap?: Gap;
 }
 
@@ -40,17 +36,20 @@ export interface Resolved {
  */
 export async function* resolve({ set, schemas, otherCrds, catalogued }: Run): AsyncGenerator<Resolved> {
   const { documents, origin } = set;
-  const lookup = once<TypeName, Kind | undefined>(schemas.lookup, groupKindOf);
-  const open = once((crd: KindDefinition) => openCrd(crd, schemas));
+  const lookup = memoise(async (type: TypeName) => schemas.lookup(type), groupKindOf);
+  const open = memoise((crd: KindDefinition) => openCrd(crd, schemas));
   // Few of a release's CRDs have an object beside them.
   const crds = crdSet(origin.type === 'release' && (origin.release.manifest?.length ?? 0) < MAX_KEPT_WHOLE);
-  const inCrdsFolder = new Set<string>();
+  const operation = operationOf(origin);
+  // When the set first writes the CRD of each kind.
+  const turns = new Map<string, Turn>();
   const takeCrd = (manifest: Manifest): string | undefined => {
     if (!isCrd(manifest) || isValidated(origin)) return undefined;
-    const named = isInCrdsFolder(manifest.place.template) ? kindNamedBy(manifest.object) : undefined;
-    if (named !== undefined) inCrdsFolder.add(groupKindOf(named));
-    const isIdle = isIdleHook(hookEventsOf(manifest), operationOf(origin));
-    return isIdle ? crdDefect(manifest.object) : crds.add(manifest, manifest.place.file);
+    const [named, turn] = [kindNamedBy(manifest.object), turnOf(manifest, operation)];
+    if (turn.phase === 'idle') return crdDefect(manifest.object);
+    const first = named && turns.get(groupKindOf(named));
+    if (named && (first === undefined || compareTurns(turn, first) < 0)) turns.set(groupKindOf(named), turn);
+    return crds.add(manifest, manifest.place.file);
   };
   const resolveLate = async (waiting: Resolved & { document: Manifest }): Promise<Resolved> => {
     const { type, place } = waiting.document;
@@ -65,10 +64,12 @@ export async function* resolve({ set, schemas, otherCrds, catalogued }: Run): As
         const listed = kind === undefined ? await catalogued?.(type) : undefined;
         return { ...waiting, kind: listed === undefined ? kind : await open(listed) };
       }
-      const installedKind = inCrdsFolder.has(groupKindOf(type))
-        ? await installed().catch(() => undefined)
-        : undefined;
-      return { ...waiting, kind: await open(own), isOwnKind: true, installedKind };
+      const turn = turns.get(groupKindOf(type));
+      const isLate = turn !== undefined && compareTurns(turnOf(waiting.document, operation), turn) < 0;
+      const old = isLate || turn?.phase === 'crds' ? await installed().catch(() => undefined) : undefined;
+      // A hook that runs before its CRD is written meets the old one.
+      if (isLate && old !== undefined) return { ...waiting, kind: old };
+      return { ...waiting, kind: await open(own), isOwnKind: true, installedKind: old };
     } catch (error) {
       return { ...waiting, gap: gapOf(error) };
     }
@@ -91,5 +92,9 @@ export async function* resolve({ set, schemas, otherCrds, catalogued }: Run): As
     if (kind?.source === 'builtin') yield { index, document, kind, defect };
     else waiting.push({ index, document, defect });
   }
-  for (const entry of waiting) yield await resolveLate(entry);
+  for (const entry of waiting) {
+    const resolved = await resolveLate(entry);
+    const builtin = resolved.kind && (await lookup(CRD_TYPE).catch(() => undefined));
+    yield { ...resolved, kubeVersion: builtin?.server?.version };
+  }
 }

@@ -3,7 +3,7 @@ import type { Path } from '../manifest/path.js';
 import type { Hint } from '../rules/hints/hint.js';
 import type { Fault } from '../rules/problem.js';
 import type { Level, RuleId } from '../rules/rule.js';
-import type { Doubt } from './certainty.js';
+import type { Doubt } from './doubt.js';
 
 /** What a verdict is about, and where it was written. */
 export interface Subject extends Place {

@@ -1,4 +1,4 @@
-import type { Doubt } from '../pipeline/certainty.js';
+import type { Doubt } from '../pipeline/doubt.js';
 
 /** Completes "only a warning, since". */
 export function describeDoubt(doubt: Doubt): string {
@@ -34,13 +34,27 @@ export function describeDoubt(doubt: Doubt): string {
     case 'bare-pod':
       return 'the server completes a Pod before it validates it';
     case 'newer':
-      return `Kubernetes ${doubt.version} has it; --schemas or --cluster tells whether yours does`;
+      return `Kubernetes ${doubt.version} has it; --kube-version, --schemas or --cluster tells whether yours does`;
     case 'mutator':
       return `the mutator ${doubt.name} may mend it`;
     case 'unread':
       return `it depends on ${doubt.what}: ${doubt.reason}`;
     case 'merge-may-mend':
       return 'the merge with the stored object may mend it';
+    case 'may-be-unsent':
+      return 'Helm sends only what differs from the last manifest';
+    case 'unsent':
+      return 'Helm sends nothing for this object';
+    case 'accepted':
+      return 'the server accepts the object in a dry run';
+    case 'force':
+      return '--force gets past it';
+    case 'last-manifest':
+      return 'it depends on what the last manifest had';
+    case 'gains-rights':
+      return 'an earlier object of the release may grant the right';
+    case 'newer-cluster':
+      return `the cluster is newer than Kubernetes ${doubt.tables}, which this check was read against`;
     case 'stored-already':
       return 'the stored object has it too';
     case 'may-be-stored':

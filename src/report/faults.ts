@@ -1,5 +1,8 @@
+import { shorten } from '../manifest/path.js';
 import type { Fault } from '../rules/problem.js';
 import { TYPES } from '../schema/types.js';
+
+const MAX_MANAGER_LENGTH = 128;
 
 const TYPE_NAMES: readonly [number, string][] = [
   [TYPES.string, 'a string'],
@@ -44,6 +47,12 @@ export function describeFault(fault: Fault): string {
       return 'the namespace does not exist, and the release does not make it in time';
     case 'immutable':
       return `immutable field; ${fault.what}`;
+    case 'lost-in-merge':
+      return `lost in the merge; ${fault.what}`;
+    case 'conflict':
+      return `server-side apply will conflict with the manager "${shorten(fault.manager, MAX_MANAGER_LENGTH)}"`;
+    case 'forbidden':
+      return `the deployer may not ${fault.verb} this object`;
     case 'lost-object':
       return 'an object is lost, since a "---" is missing before this one';
     case 'gated':

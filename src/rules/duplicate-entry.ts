@@ -1,7 +1,7 @@
 // Two list entries with one key.
-import { isObject, valueAt, type Json } from '../manifest/json.js';
+import { hasLostDigits, isObject, valueAt, type Json } from '../manifest/json.js';
 import type { Path } from '../manifest/path.js';
-import { isInMetadata, type Schema } from '../schema/schema.js';
+import { isInMetadata, shortName, type Schema } from '../schema/schema.js';
 import { isValidatedAt } from '../validation/builtin/unvalidated.js';
 import type { Fate } from '../validation/refusal.js';
 import { usesServerSideApply } from './origin.js';
@@ -38,7 +38,7 @@ export const duplicateEntry: Rule = {
     if (!Array.isArray(list) || list.length < 2 || items === undefined) return;
     const { kind, origin, schema } = inspection;
     const ifValidated = (at: Path): Fate => (isValidatedAt(inspection, at) ? 'refused' : 'tolerated');
-    const distinct = DISTINCT_FIELDS.get(items.name?.slice(items.name.lastIndexOf('.') + 1));
+    const distinct = DISTINCT_FIELDS.get(shortName(items));
     if (distinct !== undefined) findRepeats(report, path, list, items, distinct, ifValidated);
     if (listKeys === undefined) return;
     findRepeats(report, path, list, items, listKeys, (at) => {
@@ -70,18 +70,20 @@ function findRepeats(
       continue;
     }
     const at = keys.length === 1 ? [...path, index, ...keys] : [...path, index];
-    report({ path: at, fault: { type: 'repeated-entry', first, keys }, fate: fateAt(at) });
+    const fate = fateAt(at);
+    report({ path: at, fault: { type: 'repeated-entry', first, keys }, fate, byTable: fate === 'refused' });
   }
 }
 
 function identify(item: Json, items: Schema, keys: readonly string[]): string | undefined {
-  if (keys.length === 0) return item === null ? undefined : JSON.stringify(item, withSortedKeys);
+  if (keys.length === 0)
+    return item === null || hasLostDigits(item) ? undefined : JSON.stringify(item, withSortedKeys);
   if (!isObject(item)) return undefined;
   const parts = keys.map((key) => valueAt(item, key) ?? items.properties?.get(key)?.default);
   // In a Go type, an empty key is an absent one.
   const isGiven = (part: Json | undefined): boolean =>
     part !== undefined && typeof part !== 'object' && (part !== '' || items.name === undefined);
-  return parts.every(isGiven) ? JSON.stringify(parts) : undefined;
+  return parts.every(isGiven) && !parts.some(hasLostDigits) ? JSON.stringify(parts) : undefined;
 }
 
 function withSortedKeys(_: string, value: Json): Json {

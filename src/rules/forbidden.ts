@@ -1,3 +1,4 @@
+// `pipeline/forbidden-writes.ts` asks the API server, and reports under this rule.
 import type { Rule } from './rule.js';
 
 export const forbidden: Rule = {

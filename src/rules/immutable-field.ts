@@ -1,31 +1,42 @@
 // An upgrade that changes what the API server has frozen. It would fail after earlier objects were applied.
-import { valueAt } from '../manifest/json.js';
-import { managersOf } from '../validation/updates/changes.js';
-import { forbiddenChanges, hasFrozenFields } from '../validation/updates/frozen.js';
-import { installerOf, usesServerSideApply } from './origin.js';
+import { formatPath } from '../manifest/path.js';
+import { pathInManifest } from '../merge/structure.js';
+import { forbiddenChanges } from '../validation/updates/frozen.js';
 import type { Rule } from './rule.js';
+
+const orphan = (kind: string, rest: string): string =>
+  `keep it, or first run kubectl delete ${kind} --cascade=orphan, which leaves the pods running; ${rest}`;
+const RENAME = 'keep it, or give the object a new name';
+const RELABEL = `${RENAME}; deleting it first also works, and stops its pods until the new ones are ready`;
+
+/** No advice may cost data, and one that costs an outage says so. */
+const ADVICE: Record<string, string | undefined> = {
+  Deployment: RELABEL,
+  DaemonSet: RELABEL,
+  ReplicaSet: RELABEL,
+  StatefulSet: orphan(
+    'statefulset',
+    'existing claims stay as they are, and pods need the labels of a new selector',
+  ),
+  Job: `${RENAME}, which runs it again`,
+  Service: `${RENAME}; deleting it first also works, and drops its traffic and its addresses`,
+  PersistentVolumeClaim:
+    'keep it, or add a claim under a new name and copy the data before this one leaves the release',
+  StorageClass: `keep it, or add a class under a new name`,
+};
 
 export const immutableField: Rule = {
   id: 'immutable-field',
   level: 'error',
   summary: 'An upgrade that changes a field which cannot be changed',
-  compares: hasFrozenFields,
-  onStored(report, { manifest, schema, origin }, stored) {
-    if (valueAt(stored, 'metadata', 'deletionTimestamp')) return;
-    // Helm writes its record as "Helm", and its objects under the name of the program.
-    const isOwn = (manager: string): boolean =>
-      /helm/i.test(manager) || manager === installerOf(origin)?.manager;
-    const update = { written: manifest.object, stored, schema, isApply: usesServerSideApply(origin) };
-    for (const { path, what, against = path, isCertain } of forbiddenChanges(manifest.type, update)) {
-      const managers = managersOf(stored, against);
-      // With no manager, the server chose the value: a default, or a cluster IP.
-      const isOthers = managers.length > 0 && !managers.some(isOwn);
+  onUpdate(report, { kind, schema }, { written, stored, merged: { object } }) {
+    for (const { field, path, what, isCertain } of forbiddenChanges(kind, { object, stored, schema })) {
       report({
-        path,
-        fault: { type: 'immutable', what },
-        // The last manifest is not at hand, so a difference in what someone else wrote may be no change.
-        fate: isCertain && !isOthers ? 'refused' : 'tolerated',
-        hint: () => ({ type: 'advice', text: 'keep it, or delete the object first' }),
+        path: pathInManifest(written, object, schema, path),
+        fault: { type: 'immutable', field: formatPath(field), what },
+        fate: isCertain ? 'refused' : 'tolerated',
+        byTable: true,
+        hint: () => ({ type: 'advice', text: ADVICE[kind.kind] ?? RENAME }),
       });
     }
   },

@@ -1,6 +1,6 @@
 // An object in a namespace that the release does not make. `confirm` drops the finding if the cluster has it.
 import { isInCrdsFolder } from '../manifest/manifest.js';
-import { installerOf } from './origin.js';
+import { installerOf, operationOf } from './origin.js';
 import type { ObjectSummary, Rule } from './rule.js';
 
 export const missingNamespace: Rule = {
@@ -18,7 +18,7 @@ export const missingNamespace: Rule = {
     );
     for (const object of objects) {
       const { namespace = own, isNamespaced, hookEvents } = object;
-      const runsFirst = hookEvents?.some((event) => event.startsWith('pre-')) ?? false;
+      const runsFirst = hookEvents?.includes(`pre-${operationOf(origin) ?? ''}`) ?? false;
       if (!isNamespaced || namespace === own || (runsFirst ? madeEarly : made).has(namespace)) continue;
       // By the time of a later hook, what the release runs may have made it.
       const fate = hookEvents === undefined || runsFirst ? 'unappliable' : 'tolerated';

@@ -38,6 +38,8 @@ interface AppliedOrigin {
   byHelm: boolean;
   /** The stored object, on an update. */
   previous?: JsonObject;
+  /** On an update of an annotation: the manifest that it had before, and the object that the merge has given. */
+  update?: { previous: JsonObject; result: JsonObject };
 }
 
 /** Where a set of manifests was recovered from. */

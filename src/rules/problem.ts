@@ -11,14 +11,18 @@ export type Fault =
   | Refusal['fault']
   | { type: 'repeated-entry'; first: number; keys: readonly string[] }
   | { type: 'repeated-key' }
-  | { type: 'repeated-object'; first: Place }
+  | { type: 'repeated-object'; first: Place; isSame: boolean }
   | { type: 'lost-object' }
   | { type: 'unknown-api' }
   | { type: 'removed-api'; removal: string }
   | { type: 'newer-api' }
   | { type: 'no-namespace' }
-  /** `what` completes "immutable field;". */
-  | { type: 'immutable'; what: string }
+  /** `field` is the one that is frozen, at or above the path. `what` completes "immutable field;". */
+  | { type: 'immutable'; field: string; what: string }
+  /** `what` completes "lost in the merge;". */
+  | { type: 'lost-in-merge'; what: string }
+  | { type: 'conflict'; manager: string }
+  | { type: 'forbidden'; verb: string }
   | { type: 'gated'; gate: string }
   /** `what` completes "garbled value;". */
   | { type: 'garbled'; what: string }

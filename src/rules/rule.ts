@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from '../manifest/json.js';
-import type { Manifest, TypeName } from '../manifest/manifest.js';
+import type { Manifest } from '../manifest/manifest.js';
+import type { Merged, Method } from '../merge/merge.js';
 import type { Kind, KindDefinition } from '../schema/kind.js';
 import type { Schema } from '../schema/schema.js';
 import type { Path } from '../manifest/path.js';
@@ -42,6 +43,21 @@ export interface Inspection {
   origin: Origin;
   /** Nothing is stored under its name, as far as is known. Some of the server's checks are for a create alone. */
   isCreate?: boolean;
+  /** Helm sends a null as it is. kubectl and Argo CD take it out of a new object. */
+  sendsNulls?: boolean;
+  /** The cluster's, for a custom kind. */
+  kubeVersion?: string;
+}
+
+/** A write over a stored object. Its secret values are hidden, unless the deployer itself asks. */
+export interface Update {
+  /** The manifest, as it is sent. */
+  written: JsonObject;
+  stored: JsonObject;
+  /** The fields that were surely applied last, where anything tells. */
+  previous: JsonObject | undefined;
+  method: Method;
+  merged: Merged;
 }
 
 /** A manifest for which there is no schema. */
@@ -87,8 +103,7 @@ export interface Rule {
   onValue?: (report: Report, inspection: Inspection, path: Path, value: Json, schema: Schema) => void;
   onManifest?: (report: Report, inspection: Inspection) => void;
   onUnknownKind?: (report: Report, unknown: UnknownKind) => void;
-  /** Says for which kinds an upgrade reads the stored object, and calls `onStored` if there is one. */
-  compares?: (type: TypeName) => boolean;
-  onStored?: (report: Report, inspection: Inspection, stored: JsonObject) => void;
+  /** Called for a built-in object that is stored already, once for each way in which the write may go. */
+  onUpdate?: (report: Report, inspection: Inspection, update: Update) => void;
   onSet?: (set: SetInspection) => void;
 }

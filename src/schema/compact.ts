@@ -27,6 +27,8 @@ export interface CompactSchema {
   required?: string[];
   /** The fields that identify a list's entries. Empty for a set. */
   listKeys?: string[];
+  /** A CRD's map that server-side apply replaces whole. */
+  atomic?: boolean;
   constraints?: Constraints;
 }
 
@@ -77,6 +79,7 @@ export function compactSchema(
     if (raw.required !== undefined) schema.required = stringsAt(raw, 'required');
     const listKeys = listKeysOf(raw, source);
     if (listKeys !== undefined) schema.listKeys = listKeys;
+    if (source === 'crd' && raw['x-kubernetes-map-type'] === 'atomic') schema.atomic = true;
     const constraints = source === 'crd' ? constraintsOf(raw, types) : publishedConstraintsOf(raw, source);
     if (constraints !== undefined) schema.constraints = constraints;
     return schema;

@@ -20,6 +20,7 @@ export class Schema {
   readonly default: Json | undefined;
   readonly required: readonly string[] | undefined;
   readonly listKeys: readonly string[] | undefined;
+  readonly isAtomic: boolean;
   readonly constraints: Constraints | undefined;
   /** Has `apiVersion`, `kind` and `metadata`. */
   readonly isResource: boolean;
@@ -39,6 +40,7 @@ export class Schema {
     this.default = compact.default;
     this.required = compact.required;
     this.listKeys = compact.listKeys;
+    this.isAtomic = compact.atomic === true;
     this.constraints = compact.constraints;
     this.isResource = compact.resource === true;
     this.#fields = linkFields;
@@ -85,6 +87,11 @@ export function linkSchema(root: CompactSchema, components: Components): Schema 
     return fields;
   };
   return link(root);
+}
+
+/** `PodSpec`, for a built-in type. */
+export function shortName({ name }: Schema): string | undefined {
+  return name?.slice(name.lastIndexOf('.') + 1);
 }
 
 export function childSchema(schema: Schema, step: string | number): Schema | undefined {

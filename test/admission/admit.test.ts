@@ -1,5 +1,5 @@
 import t from 'tap';
-import { LAST_APPLIED } from '../../src/pipeline/applied.js';
+import { LAST_APPLIED } from '../../src/manifest/annotations.js';
 import { defineCrd, withCrds } from '../../src/schema/crd.js';
 import { UnavailableError } from '../../src/schema/kind.js';
 import { recordOf, releaseOf } from '../../tools/releases.js';

@@ -1,6 +1,6 @@
 import { gzipSync } from 'node:zlib';
 import t from 'tap';
-import { LAST_APPLIED } from '../../src/pipeline/applied.js';
+import { LAST_APPLIED } from '../../src/manifest/annotations.js';
 import { fieldgate } from '../../tools/cluster/fieldgate.js';
 import { freePort, until } from '../../tools/cluster/processes.js';
 import { recordOf, releaseOf, reviewOf } from '../../tools/releases.js';

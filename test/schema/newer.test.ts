@@ -4,7 +4,7 @@ import { check } from '../support/check.js';
 import { deployment } from '../support/samples.js';
 
 const SINCE =
-  '(only a warning, since Kubernetes 1.36 has it; --schemas or --cluster tells whether yours does)';
+  '(only a warning, since Kubernetes 1.36 has it; --kube-version, --schemas or --cluster tells whether yours does)';
 const older = { schemas: bundledSchemas('1.33') };
 
 t.test('a field of a newer Kubernetes is a warning, unless an older version is asked for', async (t) => {

@@ -1,4 +1,4 @@
-import { LAST_APPLIED } from '../../src/pipeline/applied.js';
+import { LAST_APPLIED } from '../../src/manifest/annotations.js';
 
 export const service = (spec = {}, name = 'web') => ({
   apiVersion: 'v1',

@@ -1,7 +1,7 @@
 import { mkdtempSync, writeFileSync } from 'node:fs';
 import { Agent } from 'node:https';
 import { join } from 'node:path';
-import { LAST_APPLIED } from '../../src/pipeline/applied.js';
+import { LAST_APPLIED } from '../../src/manifest/annotations.js';
 import { valueAt } from '../../src/manifest/json.js';
 import { bundledSchemas } from '../../src/schema/bundled.js';
 import { DEFAULT_KUBE_VERSION } from '../../src/schema/kube-versions.js';

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { LAST_APPLIED } from '../../src/pipeline/applied.js';
+import { LAST_APPLIED } from '../../src/manifest/annotations.js';
 import { connect } from '../../src/client/api.js';
 import { collectionPath } from '../../src/client/discovery.js';
 import { writableResources } from '../../src/scan/inventory.js';

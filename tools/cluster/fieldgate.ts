@@ -3,7 +3,7 @@ import { Agent } from 'node:https';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { load } from 'js-yaml';
-import { LAST_APPLIED } from '../../src/pipeline/applied.js';
+import { LAST_APPLIED } from '../../src/manifest/annotations.js';
 import { valueAt, type JsonObject } from '../../src/manifest/json.js';
 import { createAuthority, createServingPair } from '../../src/tls/certificates.js';
 import type { ControlPlane } from './control-plane.js';

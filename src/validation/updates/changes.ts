@@ -1,67 +1,66 @@
-import { arrayAt, isObject, stringAt, valueAt, type Json, type JsonObject } from '../../manifest/json.js';
+// Whether two values of a built-in kind are the same to the API server, once it has decoded and defaulted them.
+import { isObject, valueAt, type Json, type JsonObject } from '../../manifest/json.js';
 import type { Path } from '../../manifest/path.js';
-import { entryKey } from '../../schema/overlay.js';
-import { childSchema, type Schema } from '../../schema/schema.js';
-import { amountOf, exceeds } from '../syntax/quantity.js';
+import { childSchema, shortName, type Schema } from '../../schema/schema.js';
+import { isSet, listOf, mapOf } from '../builtin/go-values.js';
+import { amountOf } from '../syntax/quantity.js';
+import { defaultOf } from './defaults.js';
 
-// A verdict must not confirm a guess at a secret. The server rewrites or ignores the last three.
-const NOT_COMPARED =
-  /(^|\.)(command|args|(env|httpHeaders)\.value|volumeClaimTemplates\.(apiVersion|kind|status)|creationTimestamp|serviceAccount)$/;
+/** The server rewrites or ignores these. */
+const NOT_COMPARED: Record<string, readonly string[] | undefined> = {
+  PersistentVolumeClaim: ['apiVersion', 'kind', 'status'],
+  ObjectMeta: ['creationTimestamp'],
+  PodSpec: ['serviceAccount'],
+};
 
-/**
- * The first place where a manifest gives a value other than the stored one. What it leaves out or leaves empty
- * is no change, since the stored object has defaults, and whatever others have added.
- */
+/** The first place at or below a field where the new map certainly differs from the stored one. */
 export function firstChange(
-  written: Json | undefined,
-  stored: Json | undefined,
-  schema: Schema | undefined,
-  path: Path,
+  now: JsonObject,
+  before: JsonObject,
+  schema: Schema,
+  field: string,
 ): Path | undefined {
-  if (schema === undefined || written === undefined || written === null || written === '') return undefined;
-  if (NOT_COMPARED.test(path.filter((step) => typeof step === 'string').join('.'))) return undefined;
-  if (Array.isArray(written))
-    return firstChangeInList(written, Array.isArray(stored) ? stored : [], schema, path);
-  if (isObject(written)) {
-    for (const [key, child] of Object.entries(written)) {
-      const change = firstChange(child, valueAt(stored, key), childSchema(schema, key), [...path, key]);
+  const child = childSchema(schema, field);
+  if (child === undefined || NOT_COMPARED[shortName(schema) ?? '']?.includes(field)) return undefined;
+  const [given, stored] = [valueAt(now, field), valueAt(before, field)];
+  if (schema.values !== undefined) {
+    // In a map of strings, an empty value is a value.
+    const isSame = given === null ? !stored : stored !== undefined && !changeIn(given, stored, child);
+    return isSame ? undefined : [field];
+  }
+  const old = stored ?? defaultOf(schema, before, field);
+  // Go tells a zero from an unset field only behind a pointer, and the schema does not say which fields are.
+  const meanings = [...(isSet(given) ? [given] : []), ...(given ? [] : [defaultOf(schema, now, field)])];
+  const isZeroKept = !old && schema.required?.includes(field);
+  const changes = meanings.map((value) => changeIn(value, isZeroKept ? undefined : old, child));
+  if (isZeroKept && !given) return undefined;
+  return changes.includes(undefined) ? undefined : [field, ...(changes[0] ?? [])];
+}
+
+function changeIn(now: Json | undefined, before: Json | undefined, schema: Schema): Path | undefined {
+  if (isObject(now) || isObject(before)) {
+    const [given, stored] = [mapOf(now), mapOf(before)];
+    // Defaults go only into a map that is there.
+    if (isSet(now) !== isSet(before) && Object.keys(isSet(now) ? given : stored).length === 0)
+      return undefined;
+    for (const field of new Set([...Object.keys(given), ...Object.keys(stored)])) {
+      const change = firstChange(given, stored, schema, field);
       if (change !== undefined) return change;
     }
     return undefined;
   }
-  // Go takes a zero for an unset number, and leaves a false one out.
-  if (written === 0 || (written === false && stored === undefined)) return undefined;
-  if (!schema.name?.endsWith('.Quantity')) return written === stored ? undefined : path;
-  const [now, before = 0] = [amountOf(written), amountOf(stored)];
-  return exceeds(now, before) || exceeds(before, now) ? path : undefined;
+  if (Array.isArray(now) || Array.isArray(before)) return changeInList(listOf(now), listOf(before), schema);
+  if (shortName(schema) !== 'Quantity' || !isSet(now) || !isSet(before))
+    return (now ?? undefined) === (before ?? undefined) ? undefined : [];
+  const [amount, stored] = [amountOf(now), amountOf(before)];
+  return amount === undefined || stored === undefined || amount === stored ? undefined : [];
 }
 
-function firstChangeInList(written: Json[], stored: Json[], schema: Schema, path: Path): Path | undefined {
-  const byKey = schema.listKeys && new Map(stored.map((entry) => [entryKey(entry, schema), entry]));
-  // Of two entries with one key, which is merged with which is not certain.
-  if (byKey !== undefined && byKey.size < stored.length) return undefined;
-  if (byKey === undefined && written.length > 0 && written.length !== stored.length) return path;
-  for (const [index, entry] of written.entries()) {
-    const before = byKey === undefined ? stored[index] : byKey.get(entryKey(entry, schema));
-    const change = firstChange(entry, before, schema.items, [...path, index]);
-    if (change !== undefined) return change;
+function changeInList(now: readonly Json[], before: readonly Json[], { items }: Schema): Path | undefined {
+  if (now.length !== before.length) return [];
+  for (const [index, entry] of now.entries()) {
+    const change = items && changeIn(entry ?? (isObject(before[index]) ? {} : ''), before[index], items);
+    if (change !== undefined) return [index, ...change];
   }
   return undefined;
-}
-
-/** The managers that wrote the field, or the nearest map or list around it that is stored. */
-export function managersOf(stored: JsonObject, path: Path): string[] {
-  const entries = arrayAt(stored, 'metadata', 'managedFields').filter(
-    (entry) => stringAt(entry, 'subresource') === undefined,
-  );
-  // Indexes do not carry over to managedFields, so a list counts as a whole.
-  const end = path.findIndex(
-    (step, at) => typeof step === 'number' || valueAt(stored, ...path.slice(0, at + 1)) === undefined,
-  );
-  const keys = path.slice(0, end < 0 ? undefined : end).map((step) => `f:${step}`);
-  const owns = (fields: Json | undefined, [key, ...rest]: string[]): boolean =>
-    isObject(fields) &&
-    (key === undefined || Object.keys(fields).length === 0 || owns(valueAt(fields, key), rest));
-  const owners = entries.filter((entry) => owns(valueAt(entry, 'fieldsV1', keys[0] ?? ''), keys.slice(1)));
-  return owners.map((entry) => stringAt(entry, 'manager') ?? '');
 }

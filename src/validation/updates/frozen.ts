@@ -1,117 +1,116 @@
 // What an update of a built-in object may not change.
-import { entriesAt, stringAt, valueAt, type JsonObject } from '../../manifest/json.js';
+import { stringAt, valueAt, type JsonObject } from '../../manifest/json.js';
 import { groupKindOf } from '../../manifest/manifest.js';
 import type { Path } from '../../manifest/path.js';
 import { schemaAt, type Schema } from '../../schema/schema.js';
+import { mapOf } from '../builtin/go-values.js';
 import { amountOf, exceeds } from '../syntax/quantity.js';
 import { firstChange } from './changes.js';
 
-export interface Update {
-  written: JsonObject;
+interface Versions {
+  /** What the server is about to validate. */
+  object: JsonObject;
   stored: JsonObject;
   schema: Schema;
-  /** Server-side apply replaces a selector whole. A patch takes out only what the last manifest had. */
-  isApply: boolean;
 }
 
 export interface Change {
+  /** The field that is frozen. */
+  field: Path;
+  /** Where it differs. */
   path: Path;
   /** Completes "immutable field;". */
   what: string;
-  /** The stored field that the change runs into, where it is another one. */
-  against?: Path;
   isCertain: boolean;
 }
 
-type Check = (update: Update) => Change | undefined;
+type Check = (versions: Versions) => Change | undefined;
 
-const CHANGED = 'it differs from the stored object';
+const change = (field: Path, what: string): Change => ({ field, path: field, what, isCertain: true });
 
-function frozen(...path: string[]): Check {
-  return ({ written, stored, schema }) => {
-    const own = schemaAt(schema, path);
-    const at =
-      typeof own === 'string'
-        ? undefined
-        : firstChange(valueAt(written, ...path), valueAt(stored, ...path), own, path);
-    return at && { path: at, what: CHANGED, isCertain: true };
+function frozen(...field: string[]): Check {
+  const [parent, name] = [field.slice(0, -1), field.at(-1) ?? ''];
+  return ({ object, stored, schema }) => {
+    const owner = schemaAt(schema, parent);
+    const [now, before] = [mapOf(valueAt(object, ...parent)), mapOf(valueAt(stored, ...parent))];
+    const below = typeof owner === 'string' ? undefined : firstChange(now, before, owner, name);
+    return below && { ...change(field, 'it differs from the stored object'), path: [...parent, ...below] };
   };
 }
 
-function when(applies: (update: Update) => boolean, check: Check): Check {
-  return (update) => (applies(update) ? check(update) : undefined);
+const inSpec = (...names: string[]): Check[] => names.map((name) => frozen('spec', name));
+
+function when(applies: (versions: Versions) => boolean, check: Check): Check {
+  return (versions) => (applies(versions) ? check(versions) : undefined);
 }
 
-function frozenOnceSet(...path: string[]): Check {
-  return when(({ stored }) => valueAt(stored, ...path) !== undefined, frozen(...path));
+function frozenOnceSet(name: string): Check {
+  return when(({ stored }) => valueAt(stored, 'spec', name) !== undefined, frozen('spec', name));
 }
 
-const selector: Check = (update) => {
-  const { written, stored, isApply } = update;
-  const path = ['spec', 'selector', 'matchLabels'];
-  const given = valueAt(written, ...path);
-  const isShorter = given && entriesAt(stored, ...path).some(([key]) => valueAt(given, key) === undefined);
-  return (
-    frozen('spec', 'selector')(update) ??
-    (isShorter ? { path, what: 'it lacks a stored label', isCertain: isApply } : undefined)
-  );
-};
+// A Job that has a time to live may be gone at any moment.
+function whileJobLasts(check: Check): Check {
+  return (versions) => {
+    const found = check(versions);
+    const isCertain = valueAt(versions.stored, 'spec', 'ttlSecondsAfterFinished') === undefined;
+    return found && { ...found, isCertain };
+  };
+}
 
-// A suspended Job may be changed in part, and one that has a time to live may be gone at any moment.
-const jobTemplate: Check = (update) => {
-  const change = frozen('spec', 'template')(update);
-  const { suspend, ttlSecondsAfterFinished } = update.stored.spec as JsonObject;
-  return change && !suspend ? { ...change, isCertain: ttlSecondsAfterFinished === undefined } : undefined;
-};
+const JOB: readonly Check[] = [
+  // A suspended Job's template may be changed in part.
+  when(({ stored }) => !valueAt(stored, 'spec', 'suspend'), frozen('spec', 'template')),
+  when(
+    ({ object }) => stringAt(object, 'spec', 'completionMode') !== 'Indexed',
+    frozen('spec', 'completions'),
+  ),
+  ...inSpec('selector', 'completionMode', 'podFailurePolicy', 'successPolicy'),
+  ...inSpec('backoffLimitPerIndex', 'managedBy'),
+].map(whileJobLasts);
 
 const typeOf = (service: JsonObject): string | undefined => stringAt(service, 'spec', 'type');
 
-const clusterIp = when(
-  ({ written }) => typeOf(written) !== 'ExternalName',
-  frozenOnceSet('spec', 'clusterIP'),
-);
+const SERVICE: readonly Check[] = [
+  when(({ object }) => typeOf(object) !== 'ExternalName', frozenOnceSet('clusterIP')),
+  when(
+    ({ object, stored }) => typeOf(object) === 'LoadBalancer' && typeOf(stored) === 'LoadBalancer',
+    frozen('spec', 'loadBalancerClass'),
+  ),
+  when(
+    ({ object }) => Boolean(valueAt(object, 'spec', 'healthCheckNodePort')),
+    frozenOnceSet('healthCheckNodePort'),
+  ),
+  ({ object, stored }) => {
+    const needsIp = typeOf(object) === 'LoadBalancer' || typeOf(object) === 'NodePort';
+    return needsIp && [object, stored].every((one) => stringAt(one, 'spec', 'clusterIP') === 'None')
+      ? change(['spec', 'type'], 'the stored Service is headless, and cannot get a cluster IP')
+      : undefined;
+  },
+];
 
-// The server keeps a cluster IP that an update leaves out, even "None".
-const staysHeadless: Check = ({ written, stored }) => {
-  const against = ['spec', 'clusterIP'];
-  const needsIp = typeOf(written) === 'LoadBalancer' || typeOf(written) === 'NodePort';
-  if (!needsIp || stringAt(stored, ...against) !== 'None' || stringAt(written, ...against) !== undefined)
-    return undefined;
-  return {
-    path: ['spec', 'type'],
-    what: 'the stored Service is headless, and cannot get a cluster IP',
-    against,
-    isCertain: true,
-  };
-};
-
-// A request that was never met may be taken back, as far as the capacity.
-const claimSize: Check = ({ written, stored }) => {
+const claimSize: Check = ({ object, stored }) => {
   const path = ['spec', 'resources', 'requests', 'storage'];
-  const [now, before] = [amountOf(valueAt(written, ...path)), amountOf(valueAt(stored, ...path))];
+  const [now, before] = [amountOf(valueAt(object, ...path)), amountOf(valueAt(stored, ...path))];
   const capacity = amountOf(valueAt(stored, 'status', 'capacity', 'storage'));
-  return exceeds(before, now) && !exceeds(now, capacity)
-    ? { path, what: 'a claim cannot shrink', isCertain: true }
+  // A request that was never met may be taken back, as far as the capacity.
+  if (exceeds(before, now) && !exceeds(now, capacity)) return change(path, 'a claim cannot shrink');
+  return exceeds(now, before) && stringAt(stored, 'status', 'phase') === 'Pending'
+    ? change(path, 'a claim can grow only once it is bound')
     : undefined;
 };
 
 const CHECKS = new Map<string, readonly Check[]>(
   Object.entries({
-    'apps/Deployment': [selector],
-    'apps/DaemonSet': [selector],
-    'apps/ReplicaSet': [selector],
-    'apps/StatefulSet': [
-      selector,
-      frozen('spec', 'serviceName'),
-      frozen('spec', 'podManagementPolicy'),
-      frozen('spec', 'volumeClaimTemplates'),
-    ],
-    'batch/Job': [jobTemplate],
-    '/Service': [clusterIp, staysHeadless],
+    'apps/Deployment': inSpec('selector'),
+    'apps/DaemonSet': inSpec('selector'),
+    'apps/ReplicaSet': inSpec('selector'),
+    'apps/StatefulSet': inSpec('selector', 'serviceName', 'podManagementPolicy', 'volumeClaimTemplates'),
+    'batch/Job': JOB,
+    '/Service': SERVICE,
     '/PersistentVolumeClaim': [
-      frozenOnceSet('spec', 'storageClassName'),
-      frozen('spec', 'accessModes'),
-      frozen('spec', 'volumeMode'),
+      frozenOnceSet('storageClassName'),
+      frozenOnceSet('volumeName'),
+      ...inSpec('accessModes', 'volumeMode', 'selector'),
       claimSize,
     ],
     'rbac.authorization.k8s.io/RoleBinding': [frozen('roleRef')],
@@ -126,11 +125,6 @@ export function hasFrozenFields(type: { group: string; kind: string }): boolean 
   return CHECKS.has(groupKindOf(type));
 }
 
-export function forbiddenChanges(type: { group: string; kind: string }, update: Update): Change[] {
-  return (CHECKS.get(groupKindOf(type)) ?? []).flatMap((check) => check(update) ?? []);
-}
-
-/** When a Service changes its type, the server clears the fields that only the old type could have. */
-export function clearsFields({ kind }: { kind: string }, written: JsonObject, stored: JsonObject): boolean {
-  return kind === 'Service' && (typeOf(written) ?? 'ClusterIP') !== typeOf(stored);
+export function forbiddenChanges(type: { group: string; kind: string }, versions: Versions): Change[] {
+  return (CHECKS.get(groupKindOf(type)) ?? []).flatMap((check) => check(versions) ?? []);
 }
