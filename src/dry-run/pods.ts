@@ -115,7 +115,9 @@ async function tryOffspring(api: Api, { noun, path, body }: Offspring, workload:
     note: `its ${noun} was not tried, since ${reason}`,
   });
   // A controller's pod has an owner and another author, so a policy may judge it differently.
-  const stopsHelm = write.phase.endsWith('hook') && write.manifest.type.kind === 'Job' && !judgeOf(refused);
+  // An earlier hook's program may make the account or class that is missing.
+  const isCertain = !judgeOf(refused) && !(refused.message.endsWith('found') && earlier.some(runsProgram));
+  const stopsHelm = write.phase.endsWith('hook') && write.manifest.type.kind === 'Job' && isCertain;
   const note = (at: Path, words: string): Noted => ({
     rule: 'pod-refused',
     level: stopsHelm ? 'error' : undefined,
@@ -135,8 +137,6 @@ async function tryOffspring(api: Api, { noun, path, body }: Offspring, workload:
     return untried('the namespace has no default ServiceAccount yet');
   if (isOverQuota(refused) && replacesPods(workload))
     return untried('its old pods will free some of the quota');
-  if (write.mayBePrepared && refused.message.endsWith('found'))
-    return untried('a hook may make what it needs');
   const cure = cureAmong(earlier, { ...resource, refused, body, namespace });
   if (cure !== undefined) return untried(`it depends on ${cure.manifest.type.kind} ${nameOf(cure)}`);
   return { noted: explain(refused, body).map(({ path: at, words }) => note(at, words)) };
@@ -158,6 +158,10 @@ async function enforcedViolation(
     stringAt(labels, `pod-security.kubernetes.io/${key}`),
   );
   return violation.startsWith(`would violate PodSecurity "${level}:${version}"`) ? violation : undefined;
+}
+
+function runsProgram({ phase, manifest }: PlannedWrite): boolean {
+  return phase.endsWith('hook') && ['Job', 'Pod'].includes(manifest.type.kind);
 }
 
 function isIdle(workload: JsonObject | undefined): boolean {

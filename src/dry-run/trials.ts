@@ -100,14 +100,19 @@ async function judge(
     return untried(`the stored object cannot be read: ${write.stored.unread}`);
   if (lacksNamespace(refused)) {
     const isReleases = deploy.release !== undefined && collection.namespace === deploy.namespace;
-    if (isReleases || write.phase === 'post-hook' || write.mayBePrepared || cureAmong(earlier, attempt))
+    if (
+      isReleases ||
+      write.phase === 'post-hook' ||
+      cureAmong(earlier, attempt) ||
+      (await write.mayBePrepared())
+    )
       return untried('its namespace does not exist yet');
   }
   if (write.isRecreated && stored !== undefined && (isOverQuota(refused) || holdsAll(stored, attempt)))
     return untried('Helm deletes the old one first');
   const cure = cureAmong(earlier, attempt);
   if (cure !== undefined) return untried(`it depends on ${cure.manifest.type.kind} ${nameOf(cure)}`);
-  if (write.mayBePrepared && (await mayBeCuredByHook(sent, refused, deploy)))
+  if ((await write.mayBePrepared()) && (await mayBeCuredByHook(sent, refused, deploy)))
     return untried('a hook may prepare the way');
   return refusal(explain(refused, write.body, stored && [stored]), refused);
 }
