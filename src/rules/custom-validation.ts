@@ -13,7 +13,7 @@ const STEPS_PER_OBJECT_IN_FILES = 100_000;
 const budgets = new WeakMap<Origin, Budget>();
 const validations = new WeakMap<Inspection, Validation>();
 
-export function validationOf(inspection: Inspection & { kubeVersion?: string }): Validation {
+export function validationOf(inspection: Inspection): Validation {
   let validation = validations.get(inspection);
   if (validation !== undefined) return validation;
   const { origin, schema, kind, manifest } = inspection;

@@ -1,15 +1,18 @@
 // The shapes that many rules across fields share.
 import { isObject, type Json, type JsonObject } from '../../manifest/json.js';
+import type { Path } from '../../manifest/path.js';
 import { schemaAt, type Schema } from '../../schema/schema.js';
 import type { Syntax } from '../syntax/syntax.js';
 import { isSet, listOf } from './go-values.js';
-import type { Broken, CrossCheck } from './table.js';
+import type { Broken, Candidate } from './table.js';
+
+type Choice = (object: JsonObject, broken: Broken, candidate: Candidate, path: Path) => void;
 
 const inWords = (fields: readonly string[]): string =>
   `${fields.slice(0, -1).join(', ')} and ${fields.at(-1) ?? ''}`;
 
 /** A surplus is reported at the last of the fields that is set, so list gated fields last. */
-export function atMostOne(owner: string, fields: readonly string[]): CrossCheck {
+export function atMostOne(owner: string, fields: readonly string[]): Choice {
   return (object, broken) => {
     let first: string | undefined;
     let last: string | undefined;
@@ -24,11 +27,11 @@ export function atMostOne(owner: string, fields: readonly string[]): CrossCheck 
 }
 
 /** Another field that holds a map may be a choice that a later Kubernetes adds. */
-export function exactlyOne(owner: string, fields: readonly string[]): CrossCheck {
+export function exactlyOne(owner: string, fields: readonly string[]): Choice {
   const surplus = atMostOne(owner, fields);
-  return (object, broken, subject, path) => {
-    if (fields.some((field) => isSet(object[field]))) surplus(object, broken, subject, path);
-    else if (!hasOtherChoice(object, schemaAt(subject.schema, path)))
+  return (object, broken, candidate, path) => {
+    if (fields.some((field) => isSet(object[field]))) surplus(object, broken, candidate, path);
+    else if (!hasOtherChoice(object, schemaAt(candidate.schema, path)))
       broken(`${owner} needs one of ${inWords(fields)}`);
   };
 }

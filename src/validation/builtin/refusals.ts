@@ -212,12 +212,20 @@ export function findBrokenRules(
   if (!isObject(value)) return;
   const rules = COMPONENTS.get(schema.name)?.rules;
   if (rules === undefined || rules.length === 0) return;
-  const broken: Broken = (rule, ...steps) => {
-    const at = [...path, ...steps];
-    if (isValidatedAt(candidate, at))
-      refuse({ path: at, fault: { type: 'broken', rule }, fate: fateAt(candidate, path), byTable: true });
-  };
-  for (const rule of rules) rule(value, broken, candidate, path);
+  const reporter =
+    (fate?: Fate): Broken =>
+    (rule, ...steps) => {
+      const at = [...path, ...steps];
+      if (isValidatedAt(candidate, at))
+        refuse({
+          path: at,
+          fault: { type: 'broken', rule },
+          fate: fate ?? fateAt(candidate, path),
+          byTable: true,
+        });
+    };
+  const [broken, warn] = [reporter(), reporter('tolerated')];
+  for (const rule of rules) rule(value, broken, candidate, path, warn);
 }
 
 /** A merge can add to a map, unless that lies in a list without keys, which is replaced whole. */

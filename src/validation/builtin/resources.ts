@@ -1,5 +1,6 @@
 // Requests and limits, and the quotas and ranges that bound them.
 import type { Json, JsonObject } from '../../manifest/json.js';
+import type { Path } from '../../manifest/path.js';
 import { isQualifiedName } from '../syntax/names.js';
 import { amountOf, dividedUp, exceeds, nonNegativeQuantity, ONE } from '../syntax/quantity.js';
 import { nearestOption, text, type Syntax } from '../syntax/syntax.js';
@@ -56,12 +57,22 @@ function countsAreWhole(owner: JsonObject, field: string, broken: Broken): void 
   }
 }
 
-function requestsFitLimits(resources: JsonObject, broken: Broken, { sendsNulls }: Candidate): void {
+function requestsFitLimits(
+  resources: JsonObject,
+  broken: Broken,
+  { sendsNulls }: Candidate,
+  _: Path,
+  warn: Broken,
+): void {
   const [requests, limits] = [mapOf(resources.requests), mapOf(resources.limits)];
   for (const name in requests) {
     const [request, limit] = [amountOf(requests[name]), amountOf(limits[name])];
-    if (sendsNulls && limits[name] === null && exceeds(request, 0n))
-      broken('the server takes a null limit for 0, which is below the request', 'limits', name);
+    if (limits[name] === null && exceeds(request, 0n))
+      (sendsNulls ? broken : warn)(
+        'the server takes a null limit for 0, which is below the request',
+        'limits',
+        name,
+      );
     else if (exceeds(request, limit)) broken('a request may not be above its limit', 'requests', name);
     else if (request === undefined || !(isExtended(name) || isHugePages(name))) continue;
     else if (limits[name] === undefined || exceeds(limit, request)) {

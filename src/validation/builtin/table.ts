@@ -16,7 +16,7 @@ export interface Candidate {
   schema: Schema;
   /** The write is surely a create. */
   isCreate?: boolean;
-  /** The client sends a null as it is, which Helm does. `kubectl apply` leaves it out. */
+  /** The client surely sends a null as it is, which Helm does. `kubectl apply` leaves it out. */
   sendsNulls?: boolean;
 }
 
@@ -34,8 +34,17 @@ export interface Field extends Partial<Syntax> {
 /** Reports a rule, as a whole clause, at a path below the map that it is about. */
 export type Broken = (rule: string, ...steps: Path) => void;
 
-/** A rule across the fields of one map. Where one of them is new or gated, it reports at that one. */
-export type CrossCheck = (object: JsonObject, broken: Broken, candidate: Candidate, path: Path) => void;
+/**
+ * A rule across the fields of one map. Where one of them is new or gated, it reports at that one.
+ * `warn` is for what the server refuses from some clients only.
+ */
+export type CrossCheck = (
+  object: JsonObject,
+  broken: Broken,
+  candidate: Candidate,
+  path: Path,
+  warn: Broken,
+) => void;
 
 /** Some components of one Go package, by their short names. */
 export interface Area {
