@@ -38,7 +38,7 @@ export async function check(given: readonly string[], options: CheckOptions, aim
       { folder: project?.folder ?? '.', lines: project?.exclude ?? [] },
       ...[...(options.schemaLocation ?? []), ...(project?.schemaLocations ?? [])]
         .filter(isOnDisk)
-        .map((folder) => ({ folder, lines: ['/**/*.json'] })),
+        .map((folder) => ({ folder, lines: ['/*/*_v*.json'] })),
     ],
     chartFolders: [...(options.charts ?? []), ...(project?.charts ?? [])],
     schemas: setting.schemas,
