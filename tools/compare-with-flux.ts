@@ -84,7 +84,10 @@ function byIdentity(manifests: readonly Manifest[]): Map<string, Json> {
       const labels = entriesAt(object, 'metadata', 'labels').filter(
         ([key]) => !/^kustomize\.toolkit\.fluxcd\.io\/name(space)?$/.test(key),
       );
-      const metadata = { ...Object.fromEntries(entriesAt(object, 'metadata')), labels: Object.fromEntries(labels) };
+      const metadata = {
+        ...Object.fromEntries(entriesAt(object, 'metadata')),
+        labels: Object.fromEntries(labels),
+      };
       const masked = type.kind === 'Secret' && /ENC\[|SOPS|KipTT1BTKi/.test(JSON.stringify(object));
       const names = ['namespace', 'name'].map((key) => stringAt(object, 'metadata', key));
       return [[type.kind, ...names].join('/'), masked ? { metadata } : { ...object, metadata }];
@@ -95,6 +98,7 @@ function byIdentity(manifests: readonly Manifest[]): Map<string, Json> {
 function differenceOf(ours: Json | undefined, theirs: Json | undefined): string | undefined {
   if (isDeepStrictEqual(ours, theirs)) return undefined;
   if (!isObject(ours) || !isObject(theirs)) return '.';
-  const key = Object.keys({ ...ours, ...theirs }).find((one) => !isDeepStrictEqual(ours[one], theirs[one])) ?? '';
+  const key =
+    Object.keys({ ...ours, ...theirs }).find((one) => !isDeepStrictEqual(ours[one], theirs[one])) ?? '';
   return `.${key}${differenceOf(valueAt(ours, key), valueAt(theirs, key)) ?? ''}`;
 }

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import { schemaLocationOption } from './schema-location-flag.js';
 import {
   configOption,
@@ -25,11 +25,13 @@ export interface CheckOptions extends SharedOptions, SchemaOptions {
   charts?: string[];
   allowNetwork?: boolean;
   exclude?: string[];
+  since?: string;
   /** The command line says where the schemas come from, so `.fieldgate.yaml` does not. */
   namesSchemas: boolean;
 }
 
 interface Flags extends Omit<CheckOptions, 'valueFlags' | 'namesSchemas'> {
+  dryRun?: boolean;
   set?: string[];
   setString?: string[];
 }
@@ -51,6 +53,13 @@ export function addCheck(program: Command): void {
     )
     .option('--allow-network', 'pull charts, and fetch remote bases and schemas')
     .option('--exclude <pattern>', 'leave out paths, in the syntax of .gitignore; may be repeated', repeated)
+    .option('--since <revision>', 'check only what a change since this git revision can reach')
+    .addOption(
+      new Option('--dry-run', 'try every write on the cluster, as a dry run').conflicts([
+        'schemas',
+        'kubeVersion',
+      ]),
+    )
     .addOption(configOption())
     .option('-n, --namespace <name>', 'namespace of a chart, and of objects that name none')
     .option('--release <name>', 'name of the Helm release')
@@ -60,6 +69,7 @@ export function addCheck(program: Command): void {
       'after',
       examples(
         'fieldgate check .',
+        'fieldgate check . --since origin/main',
         'fieldgate check charts/web --values production.yaml',
         'fieldgate check manifests/ --crds crds/ --output sarif',
         'kustomize build . | fieldgate check - --cluster',
@@ -74,9 +84,10 @@ export function addCheck(program: Command): void {
       const namesSchemas = schemaOptions().some(
         (option) => command.getOptionValueSource(option.attributeName()) === 'cli',
       );
-      process.exitCode = await (
-        await import('./check.js')
-      ).check(paths, { ...flags, valueFlags, namesSchemas });
+      const options = { ...flags, valueFlags, namesSchemas };
+      process.exitCode = flags.dryRun
+        ? await (await import('./check-dry-run.js')).checkDryRun(paths, options)
+        : await (await import('./check.js')).check(paths, options);
     });
   for (const option of schemaOptions()) command.addOption(option);
 }

@@ -10,6 +10,7 @@ import { loadSettings } from './load-configuration.js';
 import { indexCrds } from './load-crds.js';
 import { loadSources, type Sources } from './load-schemas.js';
 import { printCheck } from './print-results.js';
+import { progress } from './progress.js';
 
 /** A cluster that is asked by dry runs. */
 export interface Aim {
@@ -31,14 +32,14 @@ export async function check(given: readonly string[], options: CheckOptions, aim
 
   const results = emptyResults(options.ignoreMissingSchemas ?? project?.ignoreMissingSchemas);
   for (const { faults } of crds) addVerdicts(results, faults);
+  const locations = [...(options.schemaLocation ?? []), ...(project?.schemaLocations ?? [])];
   const input = await readInput(paths, {
     ...options,
+    settings: [options.config ?? [], schemas ?? [], locations].flat(),
     excludes: [
       { folder: '.', lines: (options.exclude ?? []).map((pattern) => pattern.replace(/^\.\//, '/')) },
       { folder: project?.folder ?? '.', lines: project?.exclude ?? [] },
-      ...[...(options.schemaLocation ?? []), ...(project?.schemaLocations ?? [])]
-        .filter(isOnDisk)
-        .map((folder) => ({ folder, lines: ['/*/*_v*.json'] })),
+      ...locations.filter(isOnDisk).map((folder) => ({ folder, lines: ['/*/*_v*.json'] })),
     ],
     chartFolders: [...(options.charts ?? []), ...(project?.charts ?? [])],
     schemas: setting.schemas,
@@ -63,8 +64,4 @@ export async function check(given: readonly string[], options: CheckOptions, aim
       isGeneral,
     });
   return printCheck(results, options, configuration, setting);
-}
-
-function progress(text: string): void {
-  if (process.stderr.isTTY) process.stderr.write(`\r\x1b[K${text}`);
 }

@@ -5,7 +5,7 @@ import { valueAt } from '../manifest/json.js';
 import { memoise } from '../manifest/memoise.js';
 import {
   gapOfApplicationSet,
-  installsOfApplication,
+  chartsOfApplication,
   isApplication,
   kustomizationsOfApplication,
 } from './argo-cd/application.js';
@@ -14,7 +14,12 @@ import { everythingNeededBy, providesAny, topsOf, variablePathOf, type Build } f
 import { renderChart, type Install, type Installed } from './charts/install.js';
 import { isManifest, withUnknownDeployer, type Deployed, type Finish, type Renderers } from './deployed.js';
 import { installOfHelmRelease, isHelmRelease } from './flux/helm-release.js';
-import { isFluxKustomization, kustomizationOfFlux, patchesFluxObjects } from './flux/kustomization.js';
+import {
+  isFluxKustomization,
+  isOfFlux,
+  kustomizationOfFlux,
+  patchesFluxObjects,
+} from './flux/kustomization.js';
 import { postBuildOf, variablesOf } from './flux/post-build.js';
 import { postRendered } from './flux/post-renderers.js';
 import { GapError, reporter } from './gap.js';
@@ -38,6 +43,8 @@ export interface Deployments {
   addInstall: (install: Promise<Install>, parent?: Unit) => void;
   /** Has the next `settle` run some of the builds that hold nothing selected. Their objects are not checked. */
   wake: (isNeeded: (build: Build) => boolean) => void;
+  /** Whether a Flux Kustomization completes the Flux objects that it deploys. */
+  hasDefaults: () => boolean;
   /** Whether a build has read the file, or set out to. */
   isTaken: (file: string) => boolean;
   /** Finds what an object refers to that no build has shown. */
@@ -72,7 +79,7 @@ export function openDeployments(
 
   const report = reporter(onGap);
   const isExcluded = (path: string): boolean => excludes({ path, isFolder: false });
-  const hasDefaults = selection.deployers.some(patchesFluxObjects);
+  let hasDefaults = selection.deployers.some(({ object }) => patchesFluxObjects(object.spec));
   const leadingOn = new Set(selection.deployers.filter(leadsOn).map(({ file }) => file));
   const readsAny = ({ reads }: Kustomization, files: ReadonlySet<string>): boolean =>
     [...reads].some((read) => files.has(read));
@@ -130,6 +137,10 @@ export function openDeployments(
     const isChecked = isWanted || readsAny(kustomization, selection.files);
     const isConcerned = isWanted || !isChecked ? () => isChecked : concerns(kustomization, selection);
     const lacksPatches = owner === undefined && unfollowed.some((mayMean) => mayMean(folder));
+    const isOutOfUse =
+      from.parent === undefined && owner === undefined && !readsAny(kustomization, leadingOn);
+    const lacksOf = (object: Deployed): Deployed['lacks'] =>
+      lacksPatches ? 'values' : isOutOfUse && hasDefaults && isOfFlux(object) ? 'rest' : undefined;
     const build: Build = {
       ...from,
       kustomization,
@@ -137,8 +148,7 @@ export function openDeployments(
       isChecked,
       isWhole: false,
       keeps: (own) => isConcerned(own) && !isExcluded(own),
-      finish: (object) =>
-        finishOf(build)(lacksPatches ? { ...object, lacks: object.lacks ?? 'values' } : object),
+      finish: (object) => finishOf(build)({ ...object, lacks: object.lacks ?? lacksOf(object) }),
     };
     // What it deploys may lead to a selected file, and give that its patches and variables.
     (isChecked || readsAny(kustomization, leadingOn) ? waiting.builds : dormant).push(build);
@@ -164,6 +174,7 @@ export function openDeployments(
     if (gap !== undefined) onGap(gap);
     if (!leadsOn(given)) return;
     const object = parent.finish(given);
+    hasDefaults ||= patchesFluxObjects(object.object.spec);
     const from = {
       isWanted,
       owner: isFluxKustomization(object) ? object : undefined,
@@ -244,7 +255,7 @@ export function openDeployments(
       );
       if (!isNew(object.file, object.file, object.object, folder, referred)) continue;
       const found = isApplication(object)
-        ? orNone(() => installsOfApplication(object, layout, charts))
+        ? orNone(() => chartsOfApplication(object, layout, charts)).map(({ install }) => install())
         : [installOfHelmRelease(object, find, layout, renderers)];
       for (const install of found) addInstall(install, unit);
     }
@@ -304,6 +315,7 @@ export function openDeployments(
     directories,
     addInstall,
     wake,
+    hasDefaults: () => hasDefaults,
     isTaken: (file) => taken.has(file),
     findFor: (object) => references.seenFrom(written, object),
     settle: async () => {

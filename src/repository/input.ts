@@ -29,6 +29,9 @@ export interface InputOptions {
   /** `--values`, `--set` and `--set-string`, as Helm takes them. */
   valueFlags: readonly string[];
   allowNetwork?: boolean;
+  since?: string;
+  /** The files and folders of the configuration and the schemas. */
+  settings: readonly string[];
   excludes: readonly Patterns[];
   chartFolders: readonly string[];
   schemas: SchemaSource;
@@ -126,6 +129,9 @@ async function readRepositories(paths: readonly string[], options: InputOptions)
     sets: options.valueFlags.filter((flag) => flag.startsWith('--set')),
     excludes: toExcludes(options.excludes.map(({ folder, lines }) => ({ folder: realPath(folder), lines }))),
     chartFolders: options.chartFolders.map(realPath),
+    settings: [...options.settings, ...options.chartFolders, ...(options.values ?? [])]
+      .filter(isOnDisk)
+      .map(realPath),
   };
 
   const workspace = openWorkspace(options.allowNetwork ?? false, (done, all) =>

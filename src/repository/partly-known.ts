@@ -7,9 +7,10 @@ import type { Problem } from '../rules/problem.js';
 export interface PartlyKnown extends Manifest {
   /**
    * What is not at hand: some of its `values`; the `rest` of an object that is a base or a patch;
-   * `maybe-rest`, where only its folder suggests that; or a `patch` that is known to apply to it.
+   * `maybe-rest`, where only its folder suggests that; a `patch` that is known to apply to it;
+   * or what fills the `blanks` of a chart's defaults, which nobody is known to deploy.
    */
-  lacks?: 'values' | 'rest' | 'maybe-rest' | 'patch';
+  lacks?: 'values' | 'rest' | 'maybe-rest' | 'patch' | 'blanks';
   /**
    * `unresolved`: its deployer fills in variables whose values are not known here. `possible`: its deployer is unknown,
    * and may fill in `${NAME}`. `templated`: also `{{ name }}`. Absent where the text is sent as it is.
@@ -32,6 +33,8 @@ export function trustIn(manifest: PartlyKnown, problem: Problem): 'excused' | 'u
       return 'unsure';
     case 'values':
       return fate.startsWith('refused') ? 'unsure' : undefined;
+    case 'blanks':
+      return fate.startsWith('refused') && hasBlank(valueAt(manifest.object, ...path)) ? 'unsure' : undefined;
     case 'maybe-rest':
       return fault.type === 'missing' || fate === 'refused-unless-merged' ? 'unsure' : undefined;
     case 'rest':
@@ -39,6 +42,21 @@ export function trustIn(manifest: PartlyKnown, problem: Problem): 'excused' | 'u
       // A patch with a target may give any apiVersion.
       return fate.startsWith('refused') || path[0] === 'apiVersion' ? 'unsure' : undefined;
   }
+}
+
+/** Whether the cluster would get anything other than this text. */
+export function isKnownInPart({ object, lacks, variables }: PartlyKnown): boolean {
+  return (
+    (lacks !== undefined && lacks !== 'blanks') ||
+    (variables !== undefined && holdsPlaceholder(object)) ||
+    variables === 'templated' ||
+    holdsCiphertext(object)
+  );
+}
+
+// A template that prints an empty value leaves its key with nothing.
+function hasBlank(value: Json | undefined): boolean {
+  return value === null || value === '' || (isObject(value) && Object.values(value).includes(null));
 }
 
 /** Whether the faulty key or value itself holds what may be a variable. */

@@ -2,16 +2,20 @@
 import { dirname, relative } from 'node:path';
 import { causeOf, foldersUp, readText } from '../manifest/files.js';
 import type { Document, Manifest } from '../manifest/manifest.js';
+import { stringAt } from '../manifest/json.js';
+import { memoise } from '../manifest/memoise.js';
 import type { PartlyKnown } from './partly-known.js';
 import { SKIP_MARKER } from './argo-cd/directories.js';
 import type { Deployments } from './deployments.js';
 import { fileDocuments } from './file-documents.js';
-import { patchesFluxObjects } from './flux/kustomization.js';
+import { isOfFlux, patchesFluxObjects } from './flux/kustomization.js';
 import { excused, type GapError } from './gap.js';
-import { resourcesOf } from './kustomize/kustomization.js';
+import { readResources } from './kustomize/build.js';
+import { resourcesOf, type Kustomization } from './kustomize/kustomization.js';
 import type { Layout } from './layout.js';
 import type { Selection } from './selection.js';
 import type { Show } from './shown.js';
+import { orNone } from './sources.js';
 
 const PATCH_DIRECTIVE = /^[\s{,"'-]*\$patch["']?:|[{,] *["']?\$patch["']?:/m;
 const CALLED_PATCH = /(^|[^a-z])patch(es)?[^a-z]/i;
@@ -26,22 +30,18 @@ export interface Listeners {
 export function* plainDocuments(
   selection: Selection,
   layout: Layout,
-  { builds, directories, isTaken }: Deployments,
+  { builds, directories, isTaken, hasDefaults }: Deployments,
   { onOther, onGap, onPatch }: Listeners,
   show: Show,
 ): Generator<Document> {
   const built = new Set(builds.flatMap(({ objects }) => objects.map(({ file }) => file)));
   const resources = new Set(selection.kustomizations.flatMap(resourcesOf));
   // A Flux object that is out of use has not had the patch that completes the others.
-  const hasDefaults = selection.deployers.some(patchesFluxObjects);
-
-  /** A file that lies below a kustomization, and that none lists, may be a patch that is out of use. */
-  const lacksOf = (file: string, text: string): PartlyKnown['lacks'] => {
-    const holder = foldersUp(dirname(file), layout.root).find((folder) => layout.kustomizations.at(folder));
-    if (holder === undefined) return undefined;
-    if (PATCH_DIRECTIVE.test(text) || CALLED_PATCH.test(relative(holder, file))) return 'rest';
-    return holder === dirname(file) ? 'maybe-rest' : undefined;
-  };
+  const completesFlux =
+    hasDefaults() || selection.kustomizations.some(({ value }) => patchesFluxObjects(value));
+  const identitiesIn = memoise(
+    (holder: Kustomization) => new Set(orNone(() => readResources(holder)).map(identityOf)),
+  );
 
   for (const file of selection.files) {
     const isNamed = selection.named.has(file);
@@ -58,29 +58,39 @@ export function* plainDocuments(
         onOther();
         continue;
       }
-      const lacks = isPart ? 'rest' : lacksOf(file, text);
-      if (lacks === 'rest' && !isNamed) onPatch(show(file));
+      // Below a kustomization that does not list it, it may be a patch that is out of use.
+      const holder = foldersUp(dirname(file), layout.root).map(layout.kustomizations.at).find(Boolean);
+      const isPatch =
+        isPart ||
+        (holder !== undefined &&
+          (PATCH_DIRECTIVE.test(text) || CALLED_PATCH.test(relative(holder.folder, file))));
+      if (isPatch && !isNamed) onPatch(show(file));
+      const lacksOf = (manifest: Manifest): PartlyKnown['lacks'] => {
+        if (isPatch || (completesFlux && isOfFlux(manifest))) return 'rest';
+        if (holder === undefined) return undefined;
+        if (identitiesIn(holder).has(identityOf(manifest))) return 'rest';
+        return holder.folder === dirname(file) ? 'maybe-rest' : undefined;
+      };
       const documents = fileDocuments(show(file), text, { onOther, isFound: !isNamed });
       // Ansible and others keep their templates as Helm does.
       if (/\/templates\/[^/]*$/.test(file) && /\{[{%]/.test(text) && !text.includes('# Source: ')) {
         const all = [...documents];
-        if (isNamed || all.every(isReadable))
-          yield* all.map((one) => ({ ...one, lacks, variables: 'templated' }));
+        if (isNamed || all.every(isReadable)) yield* all.map((one) => ({ ...one, variables: 'templated' }));
         else onGap(excused({ file }, 'it is a template, and not of a chart; check what it renders'));
         continue;
       }
-      for (const document of documents) {
-        const isOfFlux = hasDefaults && document.status === 'manifest' && isFluxObject(document);
-        yield Object.assign(document, { lacks: isOfFlux ? 'rest' : lacks });
-      }
+      for (const document of documents)
+        yield document.status === 'manifest'
+          ? Object.assign(document, { lacks: lacksOf(document) })
+          : document;
     } catch (error) {
       yield { status: 'unreadable', reason: causeOf(error), place: { file: show(file) } };
     }
   }
 }
 
-function isFluxObject({ type }: Manifest): boolean {
-  return type.group.endsWith('.fluxcd.io');
+function identityOf({ type, object }: Manifest): string {
+  return `${type.kind}/${stringAt(object, 'metadata', 'name') ?? ''}`;
 }
 
 // To YAML, a `{{ name }}` outside quotes is a map whose key is a map.

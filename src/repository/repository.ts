@@ -15,10 +15,13 @@ import { openDeployments, type Deployments } from './deployments.js';
 import type { GapError } from './gap.js';
 import { undefinedVariablesIn } from './flux/post-build.js';
 import { patchMatcher, targetedPatchesOf, type TargetedPatch } from './kustomize/unused-patches.js';
-import { openLayout } from './layout.js';
+import { openLayout, type Layout } from './layout.js';
 import { plainDocuments } from './plain-files.js';
 import type { Excludes } from './search.js';
-import { select } from './selection.js';
+import { narrowed, select, type Selection } from './selection.js';
+import { reachesAll, unreachedCrds } from './since/crd-charts.js';
+import { changesSince } from './since/git.js';
+import { reachOf } from './since/reach.js';
 import type { RenderedSet, Show } from './shown.js';
 import type { Workspace } from './workspace.js';
 
@@ -29,6 +32,10 @@ export interface RepositoryOptions extends ChartOptions {
   workspace: Workspace;
   schemas: SchemaSource;
   givenCrds: readonly FindCrd[];
+  /** Only what has changed since this git revision, or can be reached from there, is checked. */
+  since?: string;
+  /** The files and folders of the configuration, the schemas and the like. */
+  settings: readonly string[];
   /** Takes each document that is plainly not a manifest. */
   onOther: () => void;
 }
@@ -49,12 +56,25 @@ export async function readRepository(
   paths: readonly string[],
   options: RepositoryOptions,
 ): Promise<Repository> {
-  const { workspace, excludes } = options;
+  const { excludes, since } = options;
+  const changes = since === undefined ? undefined : changesSince(root, since);
   const layout = openLayout(root, excludes);
-  const selection = select(paths, layout, excludes);
-  const inFiles = crdsInFiles(() =>
-    [...selection.files].filter((file) => layout.chartOf(file) === undefined),
-  );
+  const whole = select(paths, layout, excludes, changes !== undefined);
+  const reached = changes && reachOf(changes, whole, layout, options.settings);
+  const part = reached && (await readSelection(paths, narrowed(whole, reached), whole, layout, options));
+  return part && !part.reachesAll ? part : readSelection(paths, whole, whole, layout, options);
+}
+
+async function readSelection(
+  paths: readonly string[],
+  selection: Selection,
+  whole: Selection,
+  layout: Layout,
+  options: RepositoryOptions,
+): Promise<Repository & { reachesAll: boolean }> {
+  const { workspace, excludes } = options;
+  const { root } = layout;
+  const inFiles = crdsInFiles(() => [...whole.files].filter((file) => layout.chartOf(file) === undefined));
   const findCrd = firstOf(inFiles, ...options.givenCrds);
   const helm = openHelm(workspace, async (type) => {
     try {
@@ -79,6 +99,9 @@ export async function readRepository(
   await addOwnCharts(paths, selection, layout, deployments, renderers, options);
   await deployments.settle();
 
+  const isPart = selection !== whole;
+  const isWide = isPart && reachesAll(deployments, selection);
+  const unreached = isPart && !isWide ? await unreachedCrds(selection, layout, deployments, renderers) : [];
   const noted = (await unusedPatchesOf(deployments)).map(({ locate }) => ({
     rule: 'unused-patch' as const,
     path: [],
@@ -89,6 +112,7 @@ export async function readRepository(
 
   const { builds, installs } = deployments;
   return {
+    reachesAll: isWide,
     documents: (show, onPatch) =>
       plainDocuments(selection, layout, deployments, { ...options, ...renderers, onPatch }, show),
     rendered: [
@@ -110,7 +134,7 @@ export async function readRepository(
     ],
     crds: {
       built: builds.flatMap(({ objects }) => objects),
-      installed: installs.map(({ install, output }) => ({ chart: install.chart, output })),
+      installed: [...installs.map(({ install, output }) => ({ chart: install.chart, output })), ...unreached],
       inFiles,
     },
     // Renders end in any order.

@@ -7,17 +7,19 @@ import { CRD_TYPE } from '../schema/crd.js';
 import { namesOf } from './references.js';
 import { objectsIn, type Deployed } from './deployed.js';
 import { GapError } from './gap.js';
-import { resourcesOf, withIncluded, type Kustomization } from './kustomize/kustomization.js';
+import { resourcesOf, withIncluded, type Kustomization, type Reference } from './kustomize/kustomization.js';
 import type { Layout } from './layout.js';
 import { searchFolder, type Excludes } from './search.js';
 import { bytesOf } from './sources.js';
 
-const REFERRED_TO = /kind"?: *["']?(ConfigMap|Secret|\w+Repository|HelmChart|ArtifactGenerator)\b/;
+export const REFERRED_TO = /kind"?: *["']?(ConfigMap|Secret|\w+Repository|HelmChart|ArtifactGenerator)\b/;
 
 export interface Selection {
   /** The files that were named, or found in a folder that was. */
   files: Set<string>;
   named: Set<string>;
+  /** Those, and the others of the repository where they may bear on them. */
+  context: Set<string>;
   /** All of the repository is selected. */
   isWhole: boolean;
   archives: string[];
@@ -47,7 +49,12 @@ function objectsOf({ file, text, firstLine }: Part): Deployed[] {
   return objectsIn(file, '\n'.repeat(firstLine - 1) + text);
 }
 
-export function select(paths: readonly string[], layout: Layout, excludes: Excludes): Selection {
+export function select(
+  paths: readonly string[],
+  layout: Layout,
+  excludes: Excludes,
+  withContext = false,
+): Selection {
   const { root } = layout;
   const files = new Set<string>();
   const named = new Set<string>();
@@ -84,7 +91,7 @@ export function select(paths: readonly string[], layout: Layout, excludes: Exclu
   const needsContext =
     !isWhole &&
     existsSync(join(root, '.git')) &&
-    (own.length > 0 || layout.kustomizationsAround([...files]).length > 0);
+    (withContext || own.length > 0 || layout.kustomizationsAround([...files]).length > 0);
   const others = needsContext
     ? searchFolder(root, { root, excludes }).files.filter((file) => !files.has(file))
     : [];
@@ -101,6 +108,7 @@ export function select(paths: readonly string[], layout: Layout, excludes: Exclu
   return {
     files,
     named,
+    context: new Set(all),
     isWhole,
     archives,
     kustomizations: [...new Set(kustomizations.flatMap((kustomization) => [...withIncluded(kustomization)]))],
@@ -123,15 +131,28 @@ export function select(paths: readonly string[], layout: Layout, excludes: Exclu
 
 /** Which of a build's objects the selection bears on: those of a selected file, and all that a selected kustomization or patch shapes. */
 export function concerns(top: Kustomization, { files }: Selection): (file: string) => boolean {
-  const shaped = [...withIncluded(top)].filter(
-    ({ file, references }) =>
-      files.has(file) ||
-      references.some(({ role, target }) =>
-        target.type === 'plugins'
-          ? target.files.some((own) => files.has(own))
-          : role !== 'resource' && target.type === 'file' && files.has(target.file),
-      ),
-  );
+  const shaped = [...withIncluded(top)].filter((one) => isShapedBy(one, files));
   if (shaped.some((one) => one === top || one.isComponent)) return () => true;
   return (file) => files.has(file) || shaped.some(({ reads }) => reads.has(file));
+}
+
+/** Whether its own file, or one of its patches, generators or values, is among these. */
+export function isShapedBy({ file, references }: Kustomization, files: ReadonlySet<string>): boolean {
+  const isAmong = ({ role, target }: Reference): boolean =>
+    target.type === 'plugins'
+      ? target.files.some((own) => files.has(own)) ||
+        target.plugins.some((plugin) => plugin.references.some(isAmong))
+      : role !== 'resource' && target.type === 'file' && files.has(target.file);
+  return files.has(file) || references.some(isAmong);
+}
+
+/** The part of a selection that lies in these files. */
+export function narrowed(whole: Selection, files: ReadonlySet<string>): Selection {
+  return {
+    ...whole,
+    files: new Set([...whole.files].filter((file) => files.has(file))),
+    archives: whole.archives.filter((file) => files.has(file)),
+    gaps: whole.gaps.filter(({ place }) => files.has(place.file)),
+    isWhole: false,
+  };
 }

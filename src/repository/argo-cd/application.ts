@@ -54,21 +54,21 @@ function kustomizationOf(source: Source, application: Deployed, layout: Layout):
   return isChart ? undefined : layout.kustomizations.at(folder);
 }
 
-/** One for each source that is a chart. Each may reject with a GapError. */
-export function installsOfApplication(
+/** One for each source that is a chart. Each promise may reject with a GapError. */
+export function chartsOfApplication(
   application: Deployed,
   layout: Layout,
   charts: ChartStore,
-): Promise<Install>[] {
+): { chart: Promise<LoadedChart>; install: () => Promise<Install> }[] {
   return sourcesOf(application, layout).flatMap((source) => {
-    const chart = chartOfSource(source, application, layout, charts);
+    const chart = chartOf(source, application, layout, charts);
     return chart === undefined
       ? []
-      : [chart.then((loaded) => toInstall(loaded, source, application, layout))];
+      : [{ chart, install: async () => toInstall(await chart, source, application, layout) }];
   });
 }
 
-export function chartOfSource(
+function chartOf(
   source: Source,
   application: Deployed,
   layout: Layout,

@@ -14,7 +14,7 @@ import { trustIn } from '../partly-known.js';
 import type { Deployed, Renderers } from '../deployed.js';
 import { asGap, GapError } from '../gap.js';
 import { anchorHoldersOf, type Source } from '../sources.js';
-import { toRecordedChart, withSubcharts, type LoadedChart } from './chart.js';
+import { toRecordedChart, withSubcharts } from './chart.js';
 import { demandsValues, explainHelm } from './failure.js';
 import { chartPlaces, type GivenValues } from './places.js';
 import { restsOnMadeUpName } from './release-name.js';
@@ -108,7 +108,7 @@ export async function renderChart(install: Install, { helm, root }: Renderers): 
     // The pipeline takes the objects of one file as deployed together.
     place: { file, template: manifest.place.template },
     file,
-    lacks: isWhole ? undefined : 'values',
+    lacks: isWhole ? (install.mayDemandValues ? 'blanks' : undefined) : 'values',
     variables,
     locate: (path, isKey) => places.ofField(manifest, path, isKey),
   });

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { arrayAt, stringAt, stringsAt, valueAt } from '../../manifest/json.js';
+import { arrayAt, stringAt, stringsAt, valueAt, type Json } from '../../manifest/json.js';
 import type { Manifest } from '../../manifest/manifest.js';
 import { sourceOf, type Deployed } from '../deployed.js';
 import { excused } from '../gap.js';
@@ -16,11 +16,20 @@ export function isFluxKustomization({ type }: Manifest): boolean {
   return type.group === 'kustomize.toolkit.fluxcd.io' && type.kind === 'Kustomization';
 }
 
-/** Many repositories complete all their Flux objects with a patch of the Kustomization above them. */
-export function patchesFluxObjects({ object }: Manifest): boolean {
-  return arrayAt(object, 'spec', 'patches').some((patch) =>
-    /fluxcd|Kustomization|HelmRelease/.test(JSON.stringify(valueAt(patch, 'target') ?? '')),
+/** What the target of a patch for Flux's own objects holds. */
+export const FLUX_TARGET = /fluxcd|^(Kustomization|HelmRelease|Image(Policy|Repository))$/;
+
+/** Many repositories complete all their Flux objects with a patch. `holder` is what has the `patches`. */
+export function patchesFluxObjects(holder: Json | undefined): boolean {
+  return arrayAt(holder, 'patches').some(
+    (patch) =>
+      valueAt(patch, 'target', 'name') === undefined &&
+      ['group', 'kind'].some((field) => FLUX_TARGET.test(stringAt(patch, 'target', field) ?? '')),
   );
+}
+
+export function isOfFlux({ type }: Manifest): boolean {
+  return type.group.endsWith('.fluxcd.io');
 }
 
 /** What a Flux Kustomization builds. Throws a GapError. */

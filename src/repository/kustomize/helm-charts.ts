@@ -77,7 +77,7 @@ function without(defaults: Json | undefined, values: Json | undefined): Json | u
 }
 
 // With a repo and a version, kustomize keeps each version in a folder of its own. Otherwise it takes what is there.
-async function findChart(
+export async function findChart(
   kustomization: Kustomization,
   { value, locate }: Source,
   { root, charts }: Renderers,
