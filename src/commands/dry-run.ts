@@ -4,6 +4,7 @@ import { sharedReads } from '../client/shared-reads.js';
 import { clusterSchemas } from '../cluster/live-schemas.js';
 import { OpenApiSchemas } from '../cluster/openapi-schemas.js';
 import { clusterView } from '../cluster/view.js';
+import { storedReader } from '../dry-run/requests.js';
 import { dryRunsOnly } from '../dry-run/send.js';
 import type { SchemaSource } from '../schema/kind.js';
 import type { Sources } from './load-schemas.js';
@@ -28,7 +29,7 @@ export async function dryRunSources(api: Api): Promise<Sources> {
     schemas.lookup({ group: '', version: 'v1', kind: 'Service' }),
     schemas.lookup({ group: 'apps', version: 'v1', kind: 'Deployment' }),
   ]);
-  return { schemas, cluster: clusterView(dryRunsOnly(api)) };
+  return { schemas, cluster: { ...clusterView(dryRunsOnly(api)), stored: storedReader(api) } };
 }
 
 export function showProgress(text: string): void {

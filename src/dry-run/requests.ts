@@ -1,12 +1,15 @@
 // One write as the dry run of the request that Helm would send.
+import pLimit from 'p-limit';
 import type { Api, Call } from '../client/api.js';
 import { collectionPath, type Resource } from '../client/discovery.js';
 import { arrayAt, isObject, stringAt, valueAt, type JsonObject } from '../manifest/json.js';
+import type { ClusterView } from '../pipeline/cluster-view.js';
 import type { PlannedWrite } from '../pipeline/deployer.js';
 import { nameOf, storedOf } from './earlier-writes.js';
 import { causesOf, conflictingManagerOf } from './explain.js';
 import { sendDryRun, type Answer } from './send.js';
 
+export const CONCURRENT_REQUESTS = 16;
 const MAX_ATTEMPTS = 5;
 
 export type Collection = Pick<Resource, 'group' | 'version' | 'plural'> & { namespace: string | undefined };
@@ -18,6 +21,16 @@ export interface Applier {
   forcesConflicts: boolean;
   /** It has the server refuse undeclared fields, as Helm's server-side apply does. */
   isStrict: boolean;
+}
+
+/** Reads an object as Helm does. Unlike the webhook, its user may see their own Secrets. */
+export function storedReader(api: Api): ClusterView['stored'] {
+  const limit = pLimit(CONCURRENT_REQUESTS);
+  return async (address) => {
+    const path = `${collectionPath(address, address.namespace)}/${encodeURIComponent(address.name)}`;
+    const object = await limit(() => api.find(path));
+    return isObject(object) ? object : undefined;
+  };
 }
 
 export async function sendWrite(

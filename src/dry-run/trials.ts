@@ -7,10 +7,11 @@ import { stringAt, valueAt, type JsonObject } from '../manifest/json.js';
 import { groupKindOf } from '../manifest/manifest.js';
 import { memoise } from '../manifest/memoise.js';
 import type { Deployer, PlannedWrite, Trial } from '../pipeline/deployer.js';
+import { isCrd } from '../schema/crd.js';
 import { cureAmong, holdsAll, nameOf, storedOf } from './earlier-writes.js';
 import { causesOf, conflictingManagerOf, explain, toNoted, type Explanation } from './explain.js';
 import { tryPods } from './pods.js';
-import { isStale, sendWrite, type Applier, type Collection } from './requests.js';
+import { CONCURRENT_REQUESTS, isStale, sendWrite, type Applier, type Collection } from './requests.js';
 import {
   isOverQuota,
   judgeOf,
@@ -21,7 +22,7 @@ import {
   type Refused,
 } from './send.js';
 
-const CONCURRENT_REQUESTS = 16;
+const CRD_TO_COME = 'its CRD is yet to be written';
 
 export interface Deploy {
   api: Api;
@@ -49,12 +50,12 @@ export function writeTrier(deploy: Deploy): Deployer['tryWrites'] {
       deploy.onProgress(++done, writes.length);
       if (isForeign(write, deploy)) return refusal([{ path: [], words: FOREIGN }]);
       if (write.method === 'none') return { status: 'untried' };
-      if (write.isOwnKind) return untried('its CRD is yet to be written');
       if (nameOf(write) !== '' && firsts.get(identityOf(write)) !== write)
         return untried('an earlier write is of the same object');
       const collection = await collectionOf(write);
       if (collection !== undefined)
         return { write, collection, answer: await sendWrite(deploy.api, write, collection, deploy.applier) };
+      if (write.isOwnKind) return untried(CRD_TO_COME);
       return write.phase === 'object' && deploy.release !== undefined
         ? refusal([{ path: ['kind'], words: 'it does not serve this kind' }])
         : untried('the cluster does not serve this kind yet');
@@ -66,9 +67,12 @@ export function writeTrier(deploy: Deploy): Deployer['tryWrites'] {
       changing.slice(0, end).filter((write) => write !== undefined);
     // A controller keeps trying to create its pods, whereas Helm waits for a hook before it goes on.
     const all = upTo(writes.length);
+    const changedCrds = new Set(all.filter(({ manifest }) => isCrd(manifest)).map(nameOf));
     return limit.map(results, async (result, index) => {
       if ('status' in result) return result;
-      const { write, answer } = result;
+      const { write, collection, answer } = result;
+      if (write.isOwnKind && changedCrds.has(`${collection.plural}.${collection.group}`))
+        return untried(CRD_TO_COME);
       if ('refused' in answer && !(write.isRecreated && answer.refused.reason === 'AlreadyExists'))
         return judge(result, answer.refused, upTo(index), deploy);
       const object = 'object' in answer ? answer.object : undefined;
@@ -96,6 +100,7 @@ async function judge(
   const reason = whyNotTried(refused);
   if (reason !== undefined) return untried(reason);
   if (isStale(sent.answer)) return untried('the stored object keeps changing');
+  if (write.phase === 'crds' && refused.reason === 'AlreadyExists') return { status: 'untried' };
   if ('unread' in write.stored && write.method === 'create' && refused.reason === 'AlreadyExists')
     return untried(`the stored object cannot be read: ${write.stored.unread}`);
   if (lacksNamespace(refused)) {

@@ -37,6 +37,8 @@ export function plan(
         : { object: stored.state === 'present' ? stored.object : undefined },
     bodyFor: () => body,
   };
+  // Helm 3 leaves an installed CRD as it is, and Helm 4 applies it anew.
+  if (turn.phase === 'crds' && isApply) return planned;
   if (turn.phase === 'crds' && stored.state === 'present') return { ...planned, method: 'none' };
   const meeting = meetingOf(write, isRecreated || (summary.hookEvents && !isApply) ? ABSENT : stored, run);
   if (meeting === undefined) return planned;
@@ -72,13 +74,6 @@ export function plan(
 /** The facts of a write, with what the server answered. */
 export function withTrial(write: Write, facts: Facts, planned: PlannedWrite, trial: Trial, run: Run): Facts {
   const local = [...write.item.found, ...facts.found].filter(({ fate }) => fate !== 'tolerated');
-  const note = (reason: string | undefined): Found[] =>
-    toFound(
-      reason
-        ? [{ rule: 'refused-by-server', path: [], fault: { type: 'not-run', reason }, fate: 'tolerated' }]
-        : [],
-      run,
-    );
   const overruled = (doubt: Doubt): Map<Found, Doubt> => {
     // A dry run leaves nothing behind, so it cannot show that an object is given twice. Nor does it build a patch.
     const isSeen = ({ fate, fault }: Found): boolean =>
@@ -90,16 +85,18 @@ export function withTrial(write: Write, facts: Facts, planned: PlannedWrite, tri
 
   if (trial.status === 'untried') {
     const doubts = planned.method === 'none' ? overruled({ type: 'unsent' }) : facts.doubts;
-    return { ...facts, found: [...facts.found, ...note(trial.reason)], doubts };
+    return { ...facts, doubts, ...noteOf(trial.reason && `not tried, since ${trial.reason}`) };
   }
   const noted = toFound(trial.noted, run);
   if (trial.status === 'accepted') {
-    const found = [
-      ...facts.found.filter(({ fault }) => fault.type !== 'conflict'),
-      ...noted,
-      ...note(trial.note),
-    ];
-    return { ...facts, found, doubts: overruled({ type: 'accepted' }), proven: new Set(noted) };
+    const found = [...facts.found.filter(({ fault }) => fault.type !== 'conflict'), ...noted];
+    return {
+      ...facts,
+      found,
+      doubts: overruled({ type: 'accepted' }),
+      proven: new Set(noted),
+      ...noteOf(trial.note),
+    };
   }
 
   const isApply = planned.method === 'apply';
@@ -112,6 +109,8 @@ export function withTrial(write: Write, facts: Facts, planned: PlannedWrite, tri
   const proven = new Set([...unexplained, ...noted.flatMap(explaining)]);
   return { ...facts, found: [...facts.found, ...unexplained], proven };
 }
+
+const noteOf = (note: string | undefined): { note?: string } => ({ note });
 
 // The server names a field by its place in the merged object, and at times the map around it.
 function isNear(a: Found, b: Found): boolean {

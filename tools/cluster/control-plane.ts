@@ -37,7 +37,7 @@ export interface AuditedWrite {
   verb: string;
   requestURI: string;
   user: { username: string };
-  userAgent: string;
+  userAgent?: string;
 }
 
 const AUDIT_POLICY = {
