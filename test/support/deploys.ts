@@ -28,9 +28,9 @@ export async function releaseIn(cluster, namespace, version) {
     );
     if (status !== 200) throw new Error(text);
   };
-  const helm = (documents, { files = {}, flags = [] } = {}) => {
+  const helm = (documents, { files = {}, flags = [], version: program = version } = {}) => {
     const chart = cluster.chart({ 'templates/all.yaml': stream(...documents), ...files });
-    return cluster.helm(['upgrade', '--install', 'shop', chart, here, '--timeout=20s', ...flags], version);
+    return cluster.helm(['upgrade', '--install', 'shop', chart, here, '--timeout=20s', ...flags], program);
   };
   const records = async () =>
     (await cluster.api('GET', `/api/v1/namespaces/${namespace}/secrets?labelSelector=owner%3Dhelm`)).json
@@ -38,25 +38,29 @@ export async function releaseIn(cluster, namespace, version) {
   const setMode = (mode) =>
     patch('/api/v1/namespaces/NS', { metadata: { labels: { 'fieldgate/mode': mode } } });
 
-  return {
-    namespace,
-    version,
-    here,
-    patch,
-    helm,
-    setMode,
-    /** What became of a deploy. Where fieldgate denies it, Helm with fieldgate off is the oracle. */
-    outcomeOf: async (documents, options?) => {
-      const before = await records();
-      const { code, stderr } = await helm(documents, options);
-      if (code === 0) return 'passes';
-      const hasRecord = (await records()) > before;
-      if (!stderr.includes('fieldgate.dev" denied')) return hasRecord ? 'missed' : 'stopped by Helm';
-      if (hasRecord) return `denied too late: ${stderr}`;
-      await setMode('off');
-      return (await helm(documents, options)).code === 0 ? `denied falsely: ${stderr}` : 'denied';
-    },
+  const awaitMode = () =>
+    until('deny mode', async () => (await tryFlawedObject(cluster, namespace)) === 'denied');
+  /** What became of a deploy, and each thing that fieldgate said. Where it denies, Helm with fieldgate off is the oracle. */
+  const deploy = async (documents, options?) => {
+    const before = await records();
+    const { code, stderr } = await helm(documents, options);
+    const said = stderr
+      .split('\n')
+      .filter((line) => /^ {4}\S|fieldgate: /.test(line))
+      .map((line) => line.replaceAll('\\"', '"'));
+    if (code === 0) return { outcome: 'passes', said };
+    const hasRecord = (await records()) > before;
+    if (!stderr.includes('fieldgate.dev" denied'))
+      return { outcome: hasRecord ? 'missed' : 'stopped by Helm', said };
+    if (hasRecord) return { outcome: `denied too late: ${stderr}`, said };
+    await setMode('off');
+    return {
+      outcome: (await helm(documents, options)).code === 0 ? `denied falsely: ${stderr}` : 'denied',
+      said,
+    };
   };
+  const outcomeOf = async (documents, options?) => (await deploy(documents, options)).outcome;
+  return { namespace, version, here, patch, helm, setMode, awaitMode, deploy, outcomeOf };
 }
 
 export async function inParallel(items, action, width = 3) {
