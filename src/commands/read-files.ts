@@ -7,6 +7,6 @@ export { causeOf, InputError, readText };
 /** The YAML and JSON files below a folder, whatever git ignores. Links may not leave `root`. */
 export function filesBelow(folder: string, root = '/'): string[] {
   const start = realPath(folder);
-  const { files } = searchFolder(start, { root, excludes: () => false, takesIgnored: true });
+  const { files } = searchFolder(start, { root, excludes: () => false, ignoreFiles: [] });
   return files.map((file) => (file.startsWith(start) ? join(folder, relative(start, file)) : file));
 }

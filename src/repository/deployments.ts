@@ -57,7 +57,7 @@ export function openDeployments(
   excludes: Excludes,
   renderers: Renderers,
 ): Deployments {
-  const { onGap, charts } = renderers;
+  const { onGap } = renderers;
   const references = openReferences(selection.written);
   const builds: Build[] = [];
   const installs: Installed[] = [];
@@ -244,7 +244,7 @@ export function openDeployments(
     const needed = waiting.releases.flatMap(([object, unit]) =>
       everythingNeededBy({ ...unit, objects: [object] }),
     );
-    wake(providesAny(needed, selection));
+    if (dormant.length > 0) wake(providesAny(needed, selection));
     if (waiting.builds.length > 0) return;
     for (const [given, unit] of waiting.releases.splice(0)) {
       const object = unit.finish(given);
@@ -255,7 +255,7 @@ export function openDeployments(
       );
       if (!isNew(object.file, object.file, object.object, folder, referred)) continue;
       const found = isApplication(object)
-        ? orNone(() => chartsOfApplication(object, layout, charts)).map(({ install }) => install())
+        ? orNone(() => chartsOfApplication(object, layout, renderers)).map(({ install }) => install())
         : [installOfHelmRelease(object, find, layout, renderers)];
       for (const install of found) addInstall(install, unit);
     }

@@ -47,7 +47,11 @@ export function openLayout(root: string, excludes: Excludes): Layout {
     });
 
   const resourcesIn = (folder: string): string[] => {
-    const found = searchFolder(folder, { root, excludes }).files.flatMap((file) => {
+    const found = searchFolder(folder, {
+      root,
+      excludes,
+      ignoreFiles: ['.sourceignore', '.gitignore'],
+    }).files.flatMap((file) => {
       if (!isWithin(folder, file) || chartOf(file) !== undefined) return [];
       const holder = foldersUp(dirname(file), folder).map(kustomizations.at).findLast(Boolean);
       if (holder !== undefined) return holder.isComponent ? [] : [holder.folder];

@@ -33,9 +33,9 @@ export function toExcludes(all: readonly Patterns[]): Excludes {
   return (entry) => matchers.some((matcher) => matcher(entry));
 }
 
-function gitignoreOf(root: string, folder: string): Matcher[] {
+function ignoreFileOf(root: string, folder: string, name: string): Matcher[] {
   return orNone(() => {
-    const { path } = enter(root, folder, '.gitignore', () => ({ file: folder }));
+    const { path } = enter(root, folder, name, () => ({ file: folder }));
     return [toMatcher({ folder, lines: textOfFile(path).split(/\r?\n/) })];
   });
 }
@@ -52,8 +52,8 @@ function isIgnored(matchers: readonly Matcher[], entry: Entry): boolean {
 export interface Search {
   root: string;
   excludes: Excludes;
-  /** What .gitignore lists is searched too. */
-  takesIgnored?: boolean;
+  /** The files that list what to leave out. By default `.gitignore`. */
+  ignoreFiles?: readonly string[];
   /** Whether a file of this name is wanted. */
   wants?: (name: string) => boolean;
 }
@@ -64,11 +64,13 @@ const isYaml = (name: string): boolean =>
 /** The files below a folder, each once and in order, but for those that git ignores. */
 export function searchFolder(
   start: string,
-  { root, excludes, takesIgnored, wants = isYaml }: Search,
+  { root, excludes, ignoreFiles = ['.gitignore'], wants = isYaml }: Search,
 ): { files: string[]; gaps: GapError[] } {
   const files = new Set<string>();
   const folders = new Set<string>();
   const gaps: GapError[] = [];
+  const matchersIn = (folder: string): Matcher[] =>
+    ignoreFiles.flatMap((name) => ignoreFileOf(root, folder, name));
 
   const visit = (folder: string, inherited: readonly Matcher[], isHonoured = true): void => {
     if (folders.has(folder)) return;
@@ -80,8 +82,8 @@ export function searchFolder(
       gaps.push(new GapError({ file: folder }, causeOf(error)));
       return;
     }
-    const hasOwn = isHonoured && entries.some(({ name }) => name === '.gitignore');
-    const matchers = hasOwn ? [...gitignoreOf(root, folder), ...inherited] : inherited;
+    const hasOwn = isHonoured && entries.some(({ name }) => ignoreFiles.includes(name));
+    const matchers = hasOwn ? [...matchersIn(folder), ...inherited] : inherited;
     for (const listed of entries) {
       const { name } = listed;
       const isWanted = wants(name);
@@ -101,13 +103,10 @@ export function searchFolder(
     }
   };
 
-  const [own = [], ...above] = (takesIgnored ? [] : foldersUp(start, root)).map((folder) =>
-    gitignoreOf(root, folder),
-  );
+  const [own = [], ...above] = foldersUp(start, root).map(matchersIn);
   // A folder that is named is searched even if git ignores all that it holds.
   const probe = { path: join(start, '-.yaml'), isFolder: false };
-  if (takesIgnored || (start !== root && isIgnored([...own, ...above.flat()], probe)))
-    visit(start, [], false);
+  if (start !== root && isIgnored([...own, ...above.flat()], probe)) visit(start, [], false);
   else visit(start, above.flat());
   return { files: [...files], gaps };
 }

@@ -117,3 +117,43 @@ t.test('what Argo CD would render in other ways is said to be unchecked, and fai
     '3 objects checked: 0 errors, 0 warnings, 3 unchecked',
   ]);
 });
+
+t.test(
+  "an Application's options edit its kustomization, and its files and patterns count",
+  needs,
+  async (t) => {
+    const from = (name, source) => application({ source }, name);
+    const { report } = await repository(t, {
+      ...GITOPS_SCHEMAS,
+      ...chartIn('web'),
+      'web/type.txt': 'Nodeport',
+      'apps.yaml': yaml(
+        from('a', {
+          path: 'base',
+          kustomize: {
+            namePrefix: 'a-',
+            components: ['none'],
+            ignoreMissingComponents: true,
+            images: ['a=b:1'],
+          },
+        }),
+        from('b', {
+          path: 'web',
+          helm: { fileParameters: [{ name: 'service.type', path: 'type.txt' }], valueFiles: ['env/*.yaml'] },
+        }),
+        from('c', { path: 'plain', directory: { recurse: true, include: '{*.yml,deep/*}' } }),
+      ),
+      'base/kustomization.yaml': 'namePrefix: NOT_A_NAME\nresources: [service.yaml]',
+      'base/service.yaml': yaml(service()),
+      'plain/sample.yaml': yaml(service({}, 'NOT_A_NAME')),
+      'plain/deep/er/service.yaml': yaml(service({ loadBalancerIp: 'a' })),
+    });
+    t.match(await report('apps.yaml base plain'), [
+      1,
+      `plain/deep/er/service.yaml:8: error: Service web: ${MISSPELT}`,
+      /^apps.yaml:\d+: warning: Service b-web .*spec.type: .*did you mean "NodePort"/,
+      'unchecked: these values are not a file of this repository, so the chart is checked without them',
+      '6 objects checked: 1 error, 1 warning, 1 unchecked, 1 other YAML document passed over',
+    ]);
+  },
+);

@@ -7,7 +7,7 @@ import { nameOf } from '../references.js';
 import { CHART_FILE, readChartFile, versionAt, type LoadedChart } from '../charts/chart.js';
 import type { Install } from '../charts/install.js';
 import type { ChartStore } from '../charts/store.js';
-import type { Deployed } from '../deployed.js';
+import type { Deployed, Renderers } from '../deployed.js';
 import { excused, type GapError } from '../gap.js';
 import type { Kustomization } from '../kustomize/kustomization.js';
 import type { Layout } from '../layout.js';
@@ -58,13 +58,13 @@ function kustomizationOf(source: Source, application: Deployed, layout: Layout):
 export function chartsOfApplication(
   application: Deployed,
   layout: Layout,
-  charts: ChartStore,
+  { charts, onGap }: Renderers,
 ): { chart: Promise<LoadedChart>; install: () => Promise<Install> }[] {
   return sourcesOf(application, layout).flatMap((source) => {
     const chart = chartOf(source, application, layout, charts);
     return chart === undefined
       ? []
-      : [{ chart, install: async () => toInstall(await chart, source, application, layout) }];
+      : [{ chart, install: async () => toInstall(await chart, source, application, layout, onGap) }];
   });
 }
 
@@ -108,10 +108,18 @@ function chartOf(
     excludes: () => false,
     wants: (file) => file.endsWith('.jsonnet'),
   });
-  return files.some((file) => dirname(file) === folder) ? excuse('Jsonnet is not run') : undefined;
+  return files.some((file) => dirname(file) === folder || valueAt(value, 'directory', 'recurse') === true)
+    ? excuse('Jsonnet is not run')
+    : undefined;
 }
 
-function toInstall(chart: LoadedChart, source: Source, application: Deployed, layout: Layout): Install {
+function toInstall(
+  chart: LoadedChart,
+  source: Source,
+  application: Deployed,
+  layout: Layout,
+  onGap: Renderers['onGap'],
+): Install {
   const helm = sourceAt(source, 'helm');
   const files = itemsOf(helm, 'valueFiles').map((entry) => readValueFile(entry));
   const object = sourceAt(helm, 'valuesObject');
@@ -158,7 +166,14 @@ function toInstall(chart: LoadedChart, source: Source, application: Deployed, la
     const found = fileOf(entry);
     if (found !== undefined) return found.flatMap(readSources);
     const packed = readChartFile(chart, posix.normalize(stringAt(entry.value) ?? ''));
-    return packed && [{ value: packed.value, locate: () => entry.locate([]) }];
+    if (packed !== undefined) return [{ value: packed.value, locate: () => entry.locate([]) }];
+    onGap(
+      excused(
+        entry.locate([]),
+        'these values are not a file of this repository, so the chart is checked without them',
+      ),
+    );
+    return undefined;
   }
 
   /** Absent if the file is not in this repository, and empty if it may be missing and is. */

@@ -21,6 +21,9 @@ export function editsOf(options: Source, { folder }: Kustomization): Edits {
     includeSelectors: !isOn('labelWithoutSelector'),
     includeTemplates: isOn('labelIncludeTemplates'),
   };
+  const capabilities = entriesAt(options.value).filter(
+    ([key]) => key === 'kubeVersion' || key === 'apiVersions',
+  );
   const asGiven = ['namespace', 'namePrefix', 'nameSuffix', 'commonAnnotations', 'patches'];
   return {
     ...Object.fromEntries(asGiven.map((field) => [field, sourceAt(options, field)])),
@@ -38,6 +41,7 @@ export function editsOf(options: Source, { folder }: Kustomization): Edits {
         count: Number(valueAt(entry, 'count')),
       })),
     ),
+    helmGlobals: { ...options, value: capabilities.length === 0 ? null : Object.fromEntries(capabilities) },
     labels: {
       value: Object.keys(pairs).length === 0 ? [] : [labels],
       locate: (path) => options.locate(['commonLabels', ...path.slice(2)]),

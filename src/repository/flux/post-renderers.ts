@@ -4,6 +4,7 @@ import type { Installed } from '../charts/install.js';
 import { isManifest, type Deployed, type Renderers } from '../deployed.js';
 import { asGap, GapError } from '../gap.js';
 import { postRender } from '../kustomize/post-render.js';
+import { nameOf } from '../references.js';
 import { itemsOf, sourceAt } from '../sources.js';
 import { withCommonMetadata } from './post-build.js';
 
@@ -20,10 +21,14 @@ export async function postRendered(
   if (renderers.length === 0 && !common.value) return installed;
 
   const set = installed.read();
-  const isSent = ({ object }: Deployed): boolean =>
-    stringAt(spec.value, 'postRenderStrategy') !== 'nohooks' ||
-    valueAt(object, 'metadata', 'annotations', 'helm.sh/hook') === undefined;
-  let objects = set.documents.filter(isManifest).filter(isSent);
+  const all = set.documents.filter(isManifest);
+  const isTwice = (one: Deployed): boolean =>
+    all.some((other) => other !== one && other.type.kind === one.type.kind && nameOf(other) === nameOf(one));
+  // Kustomize takes no two objects of one name. A chart with such hooks deploys only where hooks are not sent with the rest.
+  const isSent = (one: Deployed): boolean =>
+    valueAt(one.object, 'metadata', 'annotations', 'helm.sh/hook') === undefined ||
+    (stringAt(spec.value, 'postRenderStrategy') !== 'nohooks' && !isTwice(one));
+  let objects = all.filter(isSent);
   try {
     for (const renderer of objects.length === 0 ? [] : renderers)
       objects = await postRender(objects, renderer, workspace);

@@ -21,7 +21,9 @@ export async function renderHelmChart(
   const entry = sourceAt(kustomization, 'helmCharts', index);
   const { value } = entry;
   const version = versionAt(value, 'version');
-  const kubeVersion = versionAt(value, 'kubeVersion');
+  // Argo CD's options are flags of kustomize, which win over the chart's entry.
+  const globals = valueAt(kustomization.value, 'helmGlobals');
+  const kubeVersion = versionAt(globals, 'kubeVersion') ?? versionAt(value, 'kubeVersion');
   const chart = await findChart(kustomization, entry, renderers);
   const targets = (field: string): Source[] =>
     kustomization.references
@@ -52,7 +54,9 @@ export async function renderHelmChart(
         ...Object.entries(SWITCHES).flatMap(([field, flag]) =>
           valueAt(value, field) === true ? [flag] : [],
         ),
-        ...stringsAt(value, 'apiVersions').map((apiVersion) => `--api-versions=${apiVersion}`),
+        ...[globals, value]
+          .flatMap((holder) => stringsAt(holder, 'apiVersions'))
+          .map((apiVersion) => `--api-versions=${apiVersion}`),
         ...(kubeVersion === undefined ? [] : [`--kube-version=${kubeVersion}`]),
       ],
       variables: 'possible',

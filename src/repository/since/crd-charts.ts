@@ -77,7 +77,7 @@ export async function unreachedCrds(
           render: () => rendering(installOfHelmRelease(object, find, layout, renderers)),
         },
       ];
-    return orNone(() => (isApplication(object) ? chartsOfApplication(object, layout, charts) : [])).map(
+    return orNone(() => (isApplication(object) ? chartsOfApplication(object, layout, renderers) : [])).map(
       ({ chart, install }) => ({ chart, render: () => rendering(install()) }),
     );
   });
