@@ -16,7 +16,7 @@ const OPERAND = [
   '`[^`]+`',
 ].join('|');
 
-const TOKEN = new RegExp(String.raw`\s+|//.*|(${OPERAND})|(in|[=!<>]=|&&|\|\||[-+*/%<>!?:,.()[\]{}])`, 'gy');
+const TOKEN = new RegExp(String.raw`\s+|//.*|(${OPERAND})|(in|[=!<>]=|&&|\|\||[-+*/%<>!?:,.()[\]{}])`, 'y');
 
 const CLOSING: Record<string, string | undefined> = { '(': ')', '[': ']', '{': '}' };
 const PREFIXES = new Set(['!', '-', '.', '?', ',']);
@@ -39,9 +39,10 @@ export function outlineOf(source: string): RuleOutline {
   if (source.length > MAX_LENGTH) return { isWellFormed: true, selections: [] };
   const tokens: Token[] = [];
   let end = 0;
-  for (const [all, operand, operator] of source.matchAll(TOKEN)) {
-    end += all.length;
-    if (operand ?? operator) tokens.push({ text: all, isOperand: operand !== undefined });
+  TOKEN.lastIndex = 0;
+  for (let match = TOKEN.exec(source); match !== null; match = TOKEN.exec(source)) {
+    end = TOKEN.lastIndex;
+    if (match[1] ?? match[2]) tokens.push({ text: match[0], isOperand: match[1] !== undefined });
   }
   return { isWellFormed: end === source.length && takeTurns(tokens), selections: selectionsIn(tokens) };
 }

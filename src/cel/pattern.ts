@@ -36,13 +36,18 @@ export function findAll(pattern: Pattern, text: string, most: number, budget: Bu
 }
 
 // What other dialects have and RE2 lacks: looking around, references, possessive and large repeats, odd escapes.
-const FOREIGN = /\(\?[^:]|\\[^\WdDsSwWbBAzfnrtv]|\[[^\]]*\\b|[*+?}]\+|[{,]\d{4}|\[\^?\]/;
+const FOREIGN = /\(\?[^:]|\\[^dDsSwWbBAzfnrtv]|[*+?}]\+|[{,]\d{4}|\[/;
+/** An escaped sign, or a plain class. Either may hold what would look foreign outside it. */
+const LITERAL = /\\[\W_]|\[(?!\^\])(?:[^\]\\]|\\[\W_dDsSwWfnrtv]){1,200}\]/g;
+/** JavaScript has no flags in this form. */
+const FLAGS = /^\^?\(\?[imsU]+\)/;
 
 /** Whether Go surely refuses it. Only a pattern that looks odd is compiled, since a CRD may have hundreds. */
 export function isInvalidPattern(source: string, budget: Budget): boolean {
   // The names of Unicode classes depend on the version of Go.
   if (source.length > MAX_LENGTH || /\\p/i.test(source)) return false;
-  if (!FOREIGN.test(source) && isJavaScriptPattern(source)) return false;
+  const rest = source.replace(FLAGS, '');
+  if (!FOREIGN.test(rest.replace(LITERAL, 'a')) && isJavaScriptPattern(rest)) return false;
   return budget.trySpend(compilingCost(source)) && compile(source) === null;
 }
 

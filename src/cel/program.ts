@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import type * as celJs from '@marcbachmann/cel-js';
+import { memoise } from '../manifest/memoise.js';
 import { NotRunError, STEPS_PER_ERROR, tooCostly, type Budget } from './budget.js';
 import { listFunctions } from './lists.js';
 import { OPERATORS } from './operators.js';
@@ -69,7 +70,8 @@ export function createCompiler(extensions: Functions): Compile {
   const { Environment, EvaluationError, Optional } = createRequire(import.meta.filename)(
     '@marcbachmann/cel-js',
   ) as typeof celJs;
-  const functions = { ...OPERATORS, ...STRINGS, ...listFunctions(), ...TIME, ...extensions };
+  const functions = Object.entries({ ...OPERATORS, ...STRINGS, ...listFunctions(), ...TIME, ...extensions });
+  const overloadsOf = memoise((name: string) => overloadsAmong(functions, name));
   let evaluation: Evaluation;
   const note = (error: unknown): void => {
     if (error instanceof Failure || (error instanceof EvaluationError && SHARED_ERRORS.has(error.code)))
@@ -98,7 +100,7 @@ export function createCompiler(extensions: Functions): Compile {
 
   const call = ({ args }: { args: [{ args: string }, { args: celJs.ASTNode[] }] }): Macro => {
     const [{ args: name }, { args: nodes }] = args;
-    const invoke = dispatcher(name, functions);
+    const invoke = dispatcher(name, overloadsOf(name), nodes.length);
     // A pattern is compiled once, and kept with the rule.
     const isConstant = name === 'regex' && nodes[0]?.op === 'value';
     let constant: Value | undefined;
@@ -159,21 +161,32 @@ export function createCompiler(extensions: Functions): Compile {
   };
 }
 
-function dispatcher(name: string, functions: Functions): (args: Value[], runtime: Runtime) => Value {
-  const overloads = Object.keys(functions)
-    .filter((signature) => signature.startsWith(`${name}(`))
-    .map((signature) => ({
-      signature,
-      types: signature
-        .slice(name.length + 1, -1)
-        .split(',')
-        .filter(Boolean),
-      handler: functions[signature] as (...args: (Value | Runtime)[]) => Value,
+interface Overload {
+  types: string[];
+  handler: (...args: (Value | Runtime)[]) => Value;
+  isOperator: boolean;
+}
+
+function overloadsAmong(functions: [string, Functions[string]][], name: string): Overload[] {
+  const start = `${name}(`;
+  return functions
+    .filter(([signature]) => signature.startsWith(start))
+    .map(([signature, handler]) => ({
+      types: signature.slice(start.length, -1).split(',').filter(Boolean),
+      handler: handler as Overload['handler'],
+      isOperator: signature in OPERATORS,
     }));
-  const steps = overloads.some(({ signature }) => signature in OPERATORS) ? 0 : STEPS_PER_CALL;
+}
+
+function dispatcher(
+  name: string,
+  overloads: Overload[],
+  arity: number,
+): (args: Value[], runtime: Runtime) => Value {
+  const steps = overloads.some(({ isOperator }) => isOperator) ? 0 : STEPS_PER_CALL;
+  const candidates = overloads.filter(({ types }) => types.length === arity);
   return (args, runtime) => {
     runtime.budget.spend(steps);
-    const candidates = overloads.filter(({ types }) => types.length === args.length);
     if (candidates.length === 0) throw lacks(`the function ${name}`);
     const overload = candidates.find(({ types }) =>
       types.every((type, index) => type === 'any' || type === typeNameOf(args[index] as Value)),

@@ -117,6 +117,10 @@ const COMPILING = [
     '\\u0041',
     'a\\Z',
     '[\\b]',
+    '[^]',
+    '[a\\1]',
+    '(?i)a(?=b)',
+    '\\\\(?=a)',
   ].map((pattern) => [`the pattern ${pattern}`, defining({ ...text, pattern }), `${SCHEMA}.pattern`]),
   ...[
     '(?i)^a$',
@@ -128,6 +132,7 @@ const COMPILING = [
     '\\x{41}\\z',
     '\\(?=',
     '[*+]+',
+    '^(?i)[(?=]a\\_',
     'a{,9999}',
   ].map((pattern) => [`the pattern ${pattern}`, defining({ ...text, pattern })]),
   ...[

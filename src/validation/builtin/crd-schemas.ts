@@ -1,9 +1,10 @@
 // What the server demands of a CRD's own schema. The shared walk does not enter `items`, so this has its own.
-import type { Budget } from '../../cel/budget.js';
-import { outlineOf } from '../../cel/outline.js';
+import { Budget } from '../../cel/budget.js';
+import { outlineOf, type RuleOutline } from '../../cel/outline.js';
 import { isInvalidPattern } from '../../cel/pattern.js';
 import { isObject, valueAt, type Json, type JsonObject } from '../../manifest/json.js';
 import { MAX_DEPTH, tooDeep } from '../../manifest/limits.js';
+import { memoise } from '../../manifest/memoise.js';
 import type { Path } from '../../manifest/path.js';
 import { forEachMap, hasItems, isSet, listOf, mapOf, textOf } from './go-values.js';
 import type { Broken } from './table.js';
@@ -25,6 +26,23 @@ const LIST_KEYS = 'x-kubernetes-list-map-keys';
 const MAP_TYPE = 'x-kubernetes-map-type';
 const RULES = 'x-kubernetes-validations';
 const RESOURCE_FIELDS = ['apiVersion', 'kind', 'metadata'];
+
+/** Enough to compile some fifty odd patterns of one CRD. The server judges any others. */
+const STEPS_FOR_PATTERNS = 200_000;
+
+/** Serves one CRD, which repeats a few rules and patterns many times. */
+interface Compiler {
+  outlineOf: (rule: string) => RuleOutline;
+  isInvalidPattern: (pattern: string) => boolean;
+}
+
+export function compilerForCrd(): Compiler {
+  const budget = new Budget(STEPS_FOR_PATTERNS);
+  return {
+    outlineOf: memoise(outlineOf),
+    isInvalidPattern: memoise((pattern: string) => isInvalidPattern(pattern, budget)),
+  };
+}
 
 function hasType(value: NonNullable<Json>, { type, format }: JsonObject): boolean {
   if (type === 'integer') return Number.isInteger(value);
@@ -117,9 +135,9 @@ function isUndeclared(node: JsonObject, fields: readonly string[]): boolean {
   return false;
 }
 
-function rulesCompile(node: JsonObject, broken: Broken): void {
+function rulesCompile(node: JsonObject, broken: Broken, compiler: Compiler): void {
   forEachMap(node[RULES], ({ rule }, index) => {
-    const { isWellFormed, selections } = outlineOf(textOf(rule));
+    const { isWellFormed, selections } = compiler.outlineOf(textOf(rule));
     if (textOf(rule).trim() === '') broken('a validation needs a rule', RULES, index, 'rule');
     else if (!isWellFormed) broken('a rule must be a CEL expression', RULES, index, 'rule');
     else if (selections.some((fields) => isUndeclared(node, fields)))
@@ -150,7 +168,7 @@ function rootIsResource({ type, properties, nullable }: JsonObject, broken: Brok
   }
 }
 
-export function structuralSchema(root: JsonObject, report: Broken, start: Path, budget: Budget): void {
+export function structuralSchema(root: JsonObject, report: Broken, start: Path, compiler: Compiler): void {
   const path = [...start];
   const broken: Broken = (rule, ...steps) => report(rule, ...path, ...steps);
   const enter = (step: string, child: Json | undefined, isInMap: boolean): void => {
@@ -171,9 +189,9 @@ export function structuralSchema(root: JsonObject, report: Broken, start: Path, 
         path.push(name);
         for (const field in properties) enter(field, properties[field], isInMap);
         path.pop();
-      } else if (name === RULES) rulesCompile(node, broken);
+      } else if (name === RULES) rulesCompile(node, broken, compiler);
       else if (name === 'pattern') {
-        if (isInvalidPattern(textOf(value), budget))
+        if (compiler.isInvalidPattern(textOf(value)))
           broken("a pattern must be in Go's syntax, which has no lookahead or back reference", name);
       } else if (name !== 'items' && name !== 'additionalProperties') keyword(node, name, value, broken);
       else if (isObject(value)) enter(name, value, isInMap || name === 'additionalProperties');

@@ -1,16 +1,12 @@
-import { Budget } from '../../cel/budget.js';
 import type { JsonObject } from '../../manifest/json.js';
 import { dns1035Label, inAnyCase, isDnsSubdomain, nameSyntax } from '../syntax/names.js';
 import { matching, maxBytes, oneOf } from '../syntax/syntax.js';
 import { clientConfig, oneDestination, reviewVersions, serviceReference } from './admission.js';
-import { structuralSchema } from './crd-schemas.js';
+import { compilerForCrd, structuralSchema } from './crd-schemas.js';
 import { forEachMap, hasItems, isSet, listOf, mapOf, textOf } from './go-values.js';
 import { each, required, type Area, type Broken } from './table.js';
 
 const APPROVAL = 'api-approved.kubernetes.io';
-/** Enough to compile some fifty odd patterns of one CRD. The server judges any others. */
-const STEPS_FOR_PATTERNS = 200_000;
-
 const kindName = inAnyCase(dns1035Label);
 const jsonPath = matching('start with "."', /^\./);
 const group = nameSyntax(
@@ -50,11 +46,11 @@ function definitionSpec({ versions, preserveUnknownFields }: JsonObject, broken:
     );
     return;
   }
-  const budget = new Budget(STEPS_FOR_PATTERNS);
+  const compiler = compilerForCrd();
   forEachMap(versions, ({ schema, deprecated, deprecationWarning }, index) => {
     const root = mapOf(schema).openAPIV3Schema;
     const path = ['versions', index, 'schema', 'openAPIV3Schema'];
-    if (isSet(root)) structuralSchema(mapOf(root), broken, path, budget);
+    if (isSet(root)) structuralSchema(mapOf(root), broken, path, compiler);
     else broken('each version needs a schema', ...path);
     if (isSet(deprecationWarning) && deprecated !== true) {
       broken('only a deprecated version may have a warning', 'versions', index, 'deprecationWarning');
