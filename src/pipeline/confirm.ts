@@ -1,23 +1,21 @@
 // The fifth stage: what each write meets in the cluster. It reads, and returns facts.
-import { valueAt, type Json } from '../manifest/json.js';
+import type { Json } from '../manifest/json.js';
 import { memoise } from '../manifest/memoise.js';
 import { isValidated } from '../rules/origin.js';
-import { mapOf } from '../validation/builtin/go-values.js';
 import { isValidationFate } from '../validation/refusal.js';
 import { powersBehind } from './certainty.js';
 import { errorsOf, isSettled } from './decide.js';
 import type { Deployer } from './deployer.js';
+import { mutatorFinder } from './find-mutator.js';
 import { forbiddenWrites } from './forbidden-writes.js';
 import { hookPowers } from './hooks.js';
 import { judgeStored } from './judge-stored.js';
-import { isMutatorKind, matches, mutatorsIn } from './mutators.js';
 import type { Known } from './patience.js';
 import { reviewer } from './rights.js';
 import { NO_FACTS, type Facts, type HookPower, type Inspected, type Run } from './run.js';
 import { sequencesOf, toWrites, type Write } from './sequence.js';
 import { ABSENT, isCompared, storedInTurn, storedReader, type Stored } from './stored.js';
 import { plan, withTrial } from './trials.js';
-import { asSent } from './ways.js';
 
 /** The questions of one sequence of writes. The cluster is asked each only once. */
 interface Questions {
@@ -120,61 +118,6 @@ function questionsOf(writes: readonly Write[], run: Run): Questions {
     hookMay: hookPowers(writes, review, run),
     forbidden: forbiddenWrites(writes, review, stored, run),
     adoption: () => adoption(undefined),
-  };
-}
-
-function mutatorFinder(
-  writes: readonly Write[],
-  namespaceOf: Questions['namespace'],
-  run: Run,
-): Questions['mutator'] {
-  const { cluster, patience, policy } = run;
-  const installed = memoise(() => patience.ask(() => cluster?.mutators() ?? []));
-  const own = writes.flatMap(({ summary, manifest, step }) =>
-    manifest && isMutatorKind(summary.type)
-      ? mutatorsIn(manifest.object).map((mutator) => ({ mutator, step }))
-      : [],
-  );
-  const relabelled = new Set(
-    writes.flatMap(({ summary }) => (summary.type.kind === 'Namespace' ? [summary.name] : [])),
-  );
-
-  return async (write, stored) => {
-    const { kind, namespace, manifest } = write;
-    const listed = await installed(undefined);
-    if ('unread' in listed) return listed;
-    if (kind === undefined || manifest === undefined) return NO_FACTS.mutator;
-    const [given, sent, old] = [
-      manifest.object,
-      asSent(write, manifest.object, run),
-      stored.state === 'present' ? stored.object : undefined,
-    ].map((object) => mapOf(valueAt(object, 'metadata', 'labels')));
-    const request = {
-      kind,
-      namespace,
-      operations: ({ absent: ['CREATE'], present: ['UPDATE'], unread: ['CREATE', 'UPDATE'] } as const)[
-        stored.state
-      ],
-      labels:
-        stored.state === 'unread'
-          ? undefined
-          : [
-              sent ?? {},
-              { ...old, ...sent },
-              stored.state === 'present' ? (old ?? {}) : { ...given, 'app.kubernetes.io/managed-by': 'Helm' },
-            ],
-    };
-    const candidates = [
-      ...listed.value,
-      ...own.flatMap(({ mutator, step }) => (step < write.step ? mutator : [])),
-    ]
-      .filter(({ configuration, name = configuration }) => ![configuration, name].some(policy.ignoresMutator))
-      .filter((mutator) => matches(mutator, { ...request, namespaceLabels: undefined }));
-    const isAsked = candidates.length > 0 && namespace !== undefined && !relabelled.has(namespace);
-    const labels = isAsked ? await namespaceOf(namespace) : undefined;
-    const namespaceLabels = labels && 'value' in labels ? labels.value : undefined;
-    const mutator = candidates.find((candidate) => matches(candidate, { ...request, namespaceLabels }));
-    return { value: mutator && (mutator.name ?? mutator.configuration) };
   };
 }
 

@@ -42,7 +42,9 @@ export function isSettled(item: Inspected, run: Run): boolean {
 }
 
 export function decide(item: Inspected, run: Run, facts = NO_FACTS): Verdict {
-  const { passedOver, omitted } = item;
+  const { omitted } = item;
+  const passedOver =
+    facts.note === undefined ? item.passedOver : [...item.passedOver, { path: [], reason: facts.note }];
   const verdict = verdictOn(item, run, facts);
   if (passedOver.length > 0) verdict.passedOver = passedOver;
   if (omitted > 0) verdict.omitted = omitted;

@@ -99,6 +99,8 @@ export interface Facts {
   hookMay: ReadonlySet<HookPower>;
   /** Whether an install finds one of its objects in the cluster. */
   adoption: 'none' | 'possible' | 'seen';
+  /** Why a dry run was not made. */
+  note?: string;
 }
 
 /** Nothing is stored, and nothing steps in. */

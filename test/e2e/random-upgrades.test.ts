@@ -83,11 +83,15 @@ function differenceIn({ kind, object, before, after }, release) {
 
 t.test(`random upgrades, seed ${SEED}`, await needsCluster(...HELMS.map((v) => `helm ${v}`)), async (t) => {
   const cluster = await clusterFor(t);
+  await installChart(t, cluster);
   if (WITH_CUSTOM) await installCorpusCrds(cluster);
   const oracle = await oracleOf(cluster);
   const given = LONG && CORPUS ? corpusObjects('rendered', 'resources') : fixtureObjects();
+  const { pick } = randomOf();
   const candidates = given.filter(({ kind }) => !LEFT_OUT.test(kind)).map((object) => renamed(object, 'a'));
-  const sound = await oracle.soundAmong(candidates);
+  const sound = await oracle.soundAmong([
+    ...new Set(Array.from({ length: RELEASES * OBJECTS }, () => pick(candidates))),
+  ]);
   const schemas = await clusterSchemas(connect(cluster.kubeconfig, 60_000));
   const kinds = new Map();
   for (const object of sound)
@@ -101,7 +105,6 @@ t.test(`random upgrades, seed ${SEED}`, await needsCluster(...HELMS.map((v) => `
   const stateful = sound.filter(({ kind }) =>
     /^(Deployment|\w+Set|(Cron)?Job|Service|PersistentVolumeClaim)$/.test(kind),
   );
-  await installChart(t, cluster);
 
   const settings = HISTORIES.flatMap((history) => HELMS.map((version) => ({ history, version }))).filter(
     ({ history, version }) => history !== 'moved' || version === '4.2',

@@ -100,7 +100,12 @@ t.test(
         cluster: view({ stored }),
         schemas: { lookup: (type) => builtins.lookup(type) ?? { ...kind, generation } },
       });
-    t.strictSame(await upgrade(2, async () => ({})), ['the stored object may hold it already', 'error']);
+    t.strictSame(await upgrade(2, async () => widget({ a: 1 })), ['the stored object has it too', 'error']);
+    t.strictSame(await upgrade(2, async () => widget({ a: 2 })), [
+      'Helm sends only what differs from the last manifest',
+      'error',
+    ]);
+    t.strictSame(await upgrade(2, async () => widget({})), ['error', 'error']);
     t.strictSame(await upgrade(2, refused), ['the stored object may hold it already', 'error']);
     t.strictSame(await upgrade(2, async () => undefined), ['error', 'error']);
     t.strictSame(await upgrade(1, refused), ['error', 'error']);

@@ -154,7 +154,9 @@ t.test(
     t.strictSame(await check([from('crds'), widget({ fresh: 'a' })], { schemas }), [
       "warning spec.fresh: undeclared field; the chart's crds/ declares it, but Helm never upgrades a CRD; apply the chart's CRDs to the cluster first (only a warning, since some clients upgrade the CRDs in crds/)",
     ]);
-    t.strictSame(await check([from('templates'), widget({ fresh: 'a' })], { schemas }), []);
+    for (const folder of ['templates', 'templates/crds', 'charts/crds/templates'])
+      t.strictSame(await check([from(folder), widget({ fresh: 'a' })], { schemas }), [], folder);
+    t.match(await check([from('templates/crds'), from('templates/crds')]), ['the object is given twice']);
     t.strictSame(await check([from('crds'), widget({ fresh: 'a' })]), [], 'no cluster has the CRD yet');
   },
 );
