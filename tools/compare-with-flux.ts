@@ -90,7 +90,7 @@ function byIdentity(manifests: readonly Manifest[]): Map<string, Json> {
       };
       const masked = type.kind === 'Secret' && /ENC\[|SOPS|KipTT1BTKi/.test(JSON.stringify(object));
       const names = ['namespace', 'name'].map((key) => stringAt(object, 'metadata', key));
-      return [[type.kind, ...names].join('/'), masked ? { metadata } : { ...object, metadata }];
+      return [[type.group, type.kind, ...names].join('/'), masked ? { metadata } : { ...object, metadata }];
     }),
   );
 }

@@ -13,6 +13,8 @@ export interface CrdHolders {
   /** The charts that are installed, with what each rendered. */
   installed: readonly { chart: LoadedChart; output: string }[];
   inFiles: FindCrd;
+  /** Without the plain files, whose set holds their CRDs itself. */
+  inOtherFiles: FindCrd;
 }
 
 export interface CrdCatalogue {
@@ -46,7 +48,7 @@ export function crdCatalogue(
   );
   const inFiles = holders.map((holder) => holder.inFiles);
   return {
-    forFiles: firstOf(inBuilds, inCharts, ...inFiles, ...given),
+    forFiles: firstOf(inBuilds, inCharts, ...holders.map(({ inOtherFiles }) => inOtherFiles), ...given),
     forRendered: (chart) => firstOf(inChart(chart), inBuilds, inCharts, ...inFiles, ...given),
   };
 }

@@ -74,7 +74,8 @@ async function readSelection(
 ): Promise<Repository & { reachesAll: boolean }> {
   const { workspace, excludes } = options;
   const { root } = layout;
-  const inFiles = crdsInFiles(() => [...whole.files].filter((file) => layout.chartOf(file) === undefined));
+  const outsideCharts = (): string[] => [...whole.files].filter((file) => layout.chartOf(file) === undefined);
+  const inFiles = crdsInFiles(outsideCharts);
   const findCrd = firstOf(inFiles, ...options.givenCrds);
   const helm = openHelm(workspace, async (type) => {
     try {
@@ -136,6 +137,11 @@ async function readSelection(
       built: builds.flatMap(({ objects }) => objects),
       installed: [...installs.map(({ install, output }) => ({ chart: install.chart, output })), ...unreached],
       inFiles,
+      inOtherFiles: crdsInFiles(() =>
+        outsideCharts().filter(
+          (file) => !selection.files.has(file) || selection.isRead(file) || deployments.isTaken(file),
+        ),
+      ),
     },
     // Renders end in any order.
     gaps: () => [...selection.gaps, ...gaps.sort(byPlace), ...gapsOf(installs)],

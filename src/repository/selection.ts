@@ -3,6 +3,7 @@ import { existsSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { splitDocuments, type Chunk } from '../manifest/documents.js';
 import { EMPTY_FILE, KUSTOMIZATION_FILES, mayDeploy } from '../manifest/files.js';
+import { memoise } from '../manifest/memoise.js';
 import { CRD_TYPE } from '../schema/crd.js';
 import { namesOf } from './references.js';
 import { objectsIn, type Deployed } from './deployed.js';
@@ -104,7 +105,22 @@ export function select(
   const reads = new Set(kustomizations.flatMap((kustomization) => [...kustomization.reads]));
   const resources = new Set(kustomizations.flatMap(resourcesOf));
   const isWritten = (file: string): boolean => resources.has(file) || !reads.has(file);
-  let holders: Part[] | undefined;
+  const holders = memoise(() =>
+    all
+      .filter((file) => isWritten(file) && layout.chartOf(file) === undefined)
+      .flatMap((file) =>
+        partsOf(file, bytesOf(file), (text) => !text.includes(CRD_TYPE.kind) && REFERRED_TO.test(text)),
+      ),
+  );
+  const ofKind = memoise((kind: string) => holders(undefined).filter(({ text }) => text.includes(kind)));
+  const written = memoise(
+    ([kind, name]: [string, string]) =>
+      ofKind(kind)
+        .filter(({ text }) => text.includes(name))
+        .flatMap((holder) => (holder.objects ??= objectsOf(holder)))
+        .filter((object) => object.type.kind === kind && namesOf(object).includes(name)),
+    (key) => key.join('/'),
+  );
   return {
     files,
     named,
@@ -114,17 +130,7 @@ export function select(
     kustomizations: [...new Set(kustomizations.flatMap((kustomization) => [...withIncluded(kustomization)]))],
     isRead: (file) => reads.has(file),
     deployers: [...own, ...deployersIn(others)].filter(({ file }) => isWritten(file)),
-    written: (kind, name) => {
-      holders ??= all
-        .filter((file) => isWritten(file) && layout.chartOf(file) === undefined)
-        .flatMap((file) =>
-          partsOf(file, bytesOf(file), (text) => REFERRED_TO.test(text) && !text.includes(CRD_TYPE.kind)),
-        );
-      return holders
-        .filter(({ text }) => text.includes(name) && text.includes(kind))
-        .flatMap((holder) => (holder.objects ??= objectsOf(holder)))
-        .filter((object) => object.type.kind === kind && namesOf(object).includes(name));
-    },
+    written: (kind, name) => written([kind, name]),
     gaps,
   };
 }

@@ -153,7 +153,7 @@ t.test(
       `plain/deep/er/service.yaml:8: error: Service web: ${MISSPELT}`,
       /^apps.yaml:\d+: warning: Service b-web .*spec.type: .*did you mean "NodePort"/,
       'unchecked: these values are not a file of this repository, so the chart is checked without them',
-      '6 objects checked: 1 error, 1 warning, 1 unchecked, 1 other YAML document passed over',
+      '7 objects checked: 1 error, 1 warning, 1 unchecked, 1 other YAML document passed over',
     ]);
   },
 );

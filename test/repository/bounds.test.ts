@@ -193,10 +193,10 @@ t.test('nothing outside the repository is read', needs, async (t) => {
     `c/${failing} a link leaves the repository`,
     `d/${failing} the path is inside .git`,
     'e/kustomization.yaml:1: unchecked: the path leaves the repository',
-    'f/kustomization.yaml:1: unchecked: a remote resource is not fetched from such a URL',
     'h/templates/link.txt: unchecked: a link leaves the repository',
     'i/Chart.yaml: unchecked: the path leaves the repository',
     'j.yaml:10: unchecked: the path leaves the repository',
+    'f/kustomization.yaml:1: unchecked: a remote resource is not fetched from such a URL',
     '7 objects checked: 0 errors, 0 warnings, 10 unchecked',
   ]);
 });

@@ -125,10 +125,10 @@ t.test(
     t.strictSame(await report(), [
       2,
       'e/values.yaml:2: unchecked: not valid YAML: bad indentation, or a value that needs quotes',
-      `a/templates/x.yaml:2: unchecked: chart a does not render: ${STOPS}; ${GIVE_VALUES}`,
       'b/templates/x.yaml:1: unchecked: chart b does not render: a value is not of the type that a template expects',
       'c/templates/x.yaml: unchecked: chart c does not render: a template gives text that is not valid YAML',
       "d/values.yaml:1: unchecked: chart d does not render: the values do not meet the chart's values.schema.json",
+      `a/templates/x.yaml:2: unchecked: chart a does not render: ${STOPS}; ${GIVE_VALUES}`,
       '1 object checked: 0 errors, 0 warnings, 5 unchecked',
     ]);
   },

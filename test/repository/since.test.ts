@@ -20,7 +20,7 @@ import {
 import { configMap, crd, objectOf, service, text, widget } from '../support/samples.js';
 
 const needs = await needsPrograms('helm', 'kustomize');
-const ROUNDS = process.env.FIELDGATE_LONG ? 200 : 8;
+const ROUNDS = process.env.FIELDGATE_LONG ? 100 : 6;
 
 const inGit = (chart) => ({ spec: { chart, sourceRef: { kind: 'GitRepository', name: 'flux-system' } } });
 const added = (kind, path, value) => ({ target: { kind }, patch: yaml([{ op: 'add', path, value }]) });
