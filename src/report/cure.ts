@@ -45,7 +45,9 @@ function waiverOf({ unchecked, subject: { file = '' } }: Result): string | undef
   if (unchecked?.cause === 'unavailable' || unchecked?.isGeneral) return undefined;
   // The advice is pasted into a shell, and the repository chose the name.
   const isPlain = /^(?!\.\.|stdin$)[\w.][\w./-]*$/.test(file);
-  return isPlain ? `--exclude ./${file.replace(/^\.\//, '')}` : undefined;
+  // Helm renders a chart whole, so one of its files cannot be left out.
+  const path = file.replace(/^\.\//, '').replace(/\/(templates\/.*|Chart\.yaml)$/, '');
+  return isPlain ? `--exclude ./${path}` : undefined;
 }
 
 /** Each result counts for the first that helps it. */

@@ -43,12 +43,12 @@ t.test('nothing is advised that would not help', async (t) => {
 
 t.test('the flags that waive what fails a run name no file that a shell would read as more', async (t) => {
   const results = await resultsOf([widget({}), widget({}, 'v2')], { charts: 1 });
-  for (const file of ['apps/kustomization.yaml', '$(id).yaml', '../other.yaml'])
+  for (const file of ['apps/kustomization.yaml', 'web/templates/a.yaml', '$(id).yaml', '../other.yaml'])
     addGap(results, { file }, { cause: 'unreadable', reason: 'it does not build' });
   addGap(results, { file: 'Chart.yaml' }, { cause: 'unreadable', reason: 'no helm', isGeneral: true });
   t.equal(
     waiversOf(results),
-    'To pass before those are mended, add: --ignore-missing-schemas --exclude ./apps/kustomization.yaml',
+    'To pass before those are mended, add: --ignore-missing-schemas --exclude ./apps/kustomization.yaml --exclude ./web',
   );
   t.equal(waiversOf(await resultsOf([], { charts: 1 })), undefined);
 });
