@@ -80,6 +80,8 @@ const FILES = {
     application({ source: { path: 'charts/web', helm: { valueFiles: ['../../argo/live.yaml'] } } }),
   ),
   'argo/live.yaml': 'port: 82\nservice:\n  type: ClusterIP\n',
+  'green/kustomization.yaml': listing(['service.yaml']),
+  'green/service.yaml': yaml(service()),
   'plain/service.yaml': yaml(service({ type: 'ClusterIP' })),
 };
 
@@ -115,6 +117,12 @@ t.test('only what a change can reach is checked, committed or not', needs, async
     'shop/widget.yaml:6: error: Widget one: spec.sise: undeclared field; did you mean "size"? [undeclared-field]',
     '2 objects checked: 2 errors, 0 warnings',
   ]);
+
+  git('clean', '--force');
+  writeFiles(cwd, {
+    'base/service.yaml': `${FILES['base/service.yaml']}# Its name is that of files elsewhere.\n`,
+  });
+  t.strictSame(await report('. --since HEAD'), [0, '1 object checked: 0 errors, 0 warnings']);
 
   writeFiles(cwd, { '.fieldgate.yaml': `${FILES['.fieldgate.yaml']}rules: {undeclared-field: warning}\n` });
   t.strictSame(await report('. --since HEAD'), await report('.'), 'the configuration reaches everything');

@@ -6,7 +6,7 @@ import { orNone, parseSources } from '../sources.js';
 
 /** The fields by which Flux, Argo CD, kustomize and Helm name a source, values, variables or a chart. */
 const REFERRING =
-  /valuesFrom|substituteFrom|[sS]ourceRef|chartRef|[vV]alues?Files?|fileParameters|helmCharts|dependencies|\bchart\b|[sS]ources?\b/;
+  /valuesFrom|substituteFrom|[sS]ourceRef|chartRef|[vV]alues?Files?|fileParameters|helmCharts|dependencies|\bchart\b|\bsources?\b|drySource/;
 
 /** A text in a YAML file, and the keys that lead to it, joined by dots. */
 export interface Leaf {

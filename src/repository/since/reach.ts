@@ -81,7 +81,9 @@ export function reachOf(
     for (const file of all) if (makesDeployers(textOf(file), layout.chartOf(file))) reached.add(file);
 
   // A path whose variable changes leaves a folder that nothing else names.
-  const hasVariablePaths = whole.deployers.some(({ object }) => holdsPlaceholder(valueAt(object, 'spec', 'path')));
+  const hasVariablePaths = whole.deployers.some(({ object }) =>
+    holdsPlaceholder(valueAt(object, 'spec', 'path')),
+  );
   const refersTo = memoise((file: string) => referencesIn(textOf(file)));
   const [expanded, looked] = [new Set<string>(), new Set<string>()];
   for (let size = -1; size < reached.size + names.size;) {
