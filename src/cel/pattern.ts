@@ -11,7 +11,7 @@ const STEPS_PER_FOLDED_RANGE = 60_000;
 /** An RE2 expression, as Go reads it. */
 export interface Pattern {
   source: string;
-  /** Set on first use, like the next. */
+  /** The steps that compiling takes. This and `compiled` are set on first use. */
   cost?: number;
   /** Null if it is no expression. */
   compiled?: re2js.RE2JS | null;

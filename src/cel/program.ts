@@ -60,7 +60,7 @@ interface Evaluation extends Runtime {
 /** Never throws: a rule that cannot be compiled gives a program that says so. */
 export type Compile = (source: string) => Program;
 
-/** Counts its memory too, which is kept. */
+/** The steps charged for compiling a rule. They also pay for the memory that the kept program takes. */
 export function compilingCost(source: string): number {
   return source.length > MAX_LENGTH ? Infinity : 5000 + source.length * 200;
 }
@@ -84,7 +84,7 @@ export function createCompiler(extensions: Functions): Compile {
     async: false,
     typeCheck: (checker, _, scope) => checker.check(node, scope),
     evaluate: (evaluator, _, scope) => {
-      // A loop carries on after an error, and runs out far sooner without.
+      // Once the budget is spent this gives false. A loop would swallow an error and go on, and errors are slow.
       evaluation.isAbandoned ||= !evaluation.budget.trySpend(1 + (node.end - node.start) / 16);
       if (evaluation.isAbandoned) return false;
       try {

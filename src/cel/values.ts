@@ -89,7 +89,10 @@ export function compare(a: Value, b: Value, budget: Budget): number {
   throw mismatch([a, b], 'an order');
 }
 
-/** The API server has checked the rule's types, but for those of an int-or-string. */
+/**
+ * For arguments that fit no overload. The API server has checked a rule's types, so only an int-or-string can cause
+ * that there. Any other mismatch is a gap in fieldgate.
+ */
 export function mismatch(args: readonly Value[], what: string): Error {
   const isIntOrString = args.every((arg) => ['int', 'string', 'regex'].includes(typeNameOf(arg)));
   return isIntOrString ? new Failure() : lacks(`${what} of ${args.map(typeNameOf).join(' and ')}`);

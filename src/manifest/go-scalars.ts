@@ -1,4 +1,5 @@
 import { FAILSAFE_SCHEMA, Type, YAMLException, type Schema } from 'js-yaml';
+import { MARK_TAG } from './go-spellings.js';
 import { MERGE_KEY } from './merge-order.js';
 
 const WORDS = new Map<string, boolean | null>([
@@ -49,7 +50,12 @@ const tagged = ['null', 'bool', 'int', 'float'].map(
 
 // Go keeps the content of a node whose tag it does not know.
 const anyOtherTag = (['scalar', 'sequence', 'mapping'] as const).map(
-  (kind) => new Type('', { kind, multi: true, construct: (content: unknown) => content ?? '' }),
+  (kind) =>
+    new Type('', {
+      kind,
+      multi: true,
+      construct: (content: unknown, tag) => content ?? (tag === MARK_TAG ? null : ''),
+    }),
 );
 
 function goSchema(onSpecialWord: () => void): Schema {

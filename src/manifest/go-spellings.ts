@@ -1,6 +1,8 @@
 // Go's parser reads a few things that js-yaml refuses or reads otherwise. Each is given a spelling that both
 // read alike, by adding a mark. Where that falls inside a string, taking the mark out again undoes it.
 const MARK = 'fieldgate-respelt';
+/** The mark as a tag, which leaves an empty value null. */
+export const MARK_TAG = `!${MARK}`;
 const ADDED = new RegExp(`/${MARK}| #${MARK}| [!&]${MARK} `, 'g');
 
 /** In `[--host=a:, b]` Go keeps the colon, and js-yaml makes a key of what precedes it. */

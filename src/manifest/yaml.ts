@@ -110,7 +110,7 @@ function tooManyAliases(): LimitError {
   );
 }
 
-// Most CRDs hold both signs, in rules and patterns. Few hold them before the same character.
+// Most CRDs hold both `&` and `*`, in rules and patterns. An anchor and its alias also go on with the same character.
 export function mayHaveAlias(text: string): boolean {
   const after = (sign: string): Set<string> => {
     const characters = new Set<string>();

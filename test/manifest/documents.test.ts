@@ -64,6 +64,7 @@ t.test('what only Go reads, or reads otherwise, is read as Go does', async (t) =
     ['a: [--listen=host:, "b:, c", ::]', { a: ['--listen=host:', 'b:, c', '::'] }],
     ['{a: 1, b:, "c":}', { a: 1, 'b:': null, c: null }],
     ['a: !secret', { a: '' }],
+    ['a: &a\n!!merge <<: {b: 1}', { a: null, b: 1 }],
     [
       'a: &a {k: 1}\nb: &b\n  !!merge <<: *a\n  j: 2\nc: *b',
       { a: { k: 1 }, b: { k: 1, j: 2 }, c: { k: 1, j: 2 } },

@@ -67,11 +67,41 @@ const claimFrom = (more) =>
 
 const GATED_PARENTS = [
   ['a source that goes with its namespace', claimFrom({ namespace: 'b' })],
-  ['the same source without one', claimFrom({}), 'spec.dataSourceRef.apiGroup'],
+  ['one that lacks its group', claimFrom({ namespace: 'b', apiGroup: undefined })],
+  [
+    "the same in a pod's template, which keeps the namespace",
+    deployment(
+      {},
+      {
+        volumes: [
+          {
+            name: 'a',
+            ephemeral: {
+              volumeClaimTemplate: { spec: claimFrom({ namespace: 'b', apiGroup: undefined }).spec },
+            },
+          },
+        ],
+      },
+    ),
+    `${POD}.volumes[0].ephemeral.volumeClaimTemplate.spec.dataSourceRef.apiGroup`,
+  ],
+  ['a source with no namespace', claimFrom({}), 'spec.dataSourceRef.apiGroup'],
 ];
+
+const mounting = (source) =>
+  deployment(
+    { volumeMounts: [{ name: 'a', mountPath: '/a', subPath: '../a' }] },
+    { volumes: [{ name: 'a', ...source }] },
+  );
 
 /** These need the fields of Kubernetes 1.33. */
 export const RECENT_CORNERS = [
+  ['a mount that goes with its volume', mounting({ image: { reference: 'a' }, emptyDir: {} })],
+  [
+    'the same mount of another volume',
+    mounting({ emptyDir: {} }),
+    `${POD}.containers[0].volumeMounts[0].subPath`,
+  ],
   ['a lifecycle that goes with its signal', withInit({ stopSignal: 'SIGTERM' })],
   [
     'a lifecycle that has more',

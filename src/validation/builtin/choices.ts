@@ -26,7 +26,7 @@ export function atMostOne(owner: string, fields: readonly string[]): Choice {
   };
 }
 
-/** Another field that holds a map may be a choice that a later Kubernetes adds. */
+/** None of the fields need be set if another declared field holds a map, which may be a newer choice. */
 export function exactlyOne(owner: string, fields: readonly string[]): Choice {
   const surplus = atMostOne(owner, fields);
   return (object, broken, candidate, path) => {
@@ -57,7 +57,7 @@ export function needsOnly(
   }
 }
 
-/** Tells whether it was given a key before. */
+/** Gives a function that tells whether it has been called with the same key before. */
 export function repeats(): (key: Json | undefined) => boolean {
   const seen = new Set<Json | undefined>();
   return (key) => seen.size === seen.add(key).size;

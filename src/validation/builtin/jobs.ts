@@ -45,7 +45,7 @@ function indexes(spec: JsonObject, broken: Broken, isTemplate: boolean): void {
     }
     return;
   }
-  // A Job with neither gets one of each. A CronJob's template gets no defaults.
+  // A Job with neither completions nor parallelism gets 1 for both. A CronJob's template gets no defaults.
   if (!isSet(spec.completions) && (isTemplate || isSet(spec.parallelism))) {
     broken('completionMode Indexed needs completions', 'completions');
   }

@@ -135,15 +135,8 @@ export const persistentVolumes: Area = {
     PersistentVolumeClaimSpec: claimSpec,
     CSIPersistentVolumeSource: csiSecrets,
     FCVolumeSource: fibreChannel,
-    TypedObjectReference: ({ apiGroup, kind, namespace }, broken) => {
-      // Without its gate, a reference with a namespace is dropped whole.
-      if (
-        textOf(apiGroup) !== '' ||
-        textOf(kind) === '' ||
-        kind === 'PersistentVolumeClaim' ||
-        isSet(namespace)
-      )
-        return;
+    TypedObjectReference: ({ apiGroup, kind }, broken) => {
+      if (textOf(apiGroup) !== '' || textOf(kind) === '' || kind === 'PersistentVolumeClaim') return;
       broken('a source other than a PersistentVolumeClaim needs its apiGroup', 'apiGroup');
     },
   },

@@ -66,7 +66,7 @@ export const notEmpty = pointer(text('not be empty', (value) => value !== ''));
 
 export const labels: Field = { keys: qualifiedName, each: labelValue };
 
-/** For what older servers let pass. A server of unknown version is taken for the oldest. */
+/** Whether the server has at least this minor version. One of unknown version is taken for the oldest. */
 export function isSince({ kind }: Candidate, minor: number): boolean {
   return minorOf(kind.server?.version) >= minor;
 }

@@ -1,4 +1,5 @@
 // Where a component is embedded and the server does not validate it.
+import { valueAt } from '../../manifest/json.js';
 import type { Path } from '../../manifest/path.js';
 import { goesWithGatedField } from '../../schema/gates.js';
 import { schemaAt } from '../../schema/schema.js';
@@ -6,8 +7,8 @@ import { listOf, mapOf } from './go-values.js';
 import { isSince, type Candidate } from './table.js';
 import { claimTemplateNames } from './volumes.js';
 
-/** More are not searched for each refusal, which would take quadratic time. */
-const MAX_CLAIM_TEMPLATES = 100;
+/** Longer lists of volumes or claim templates are not searched for each refusal, which would take quadratic time. */
+const MAX_SEARCHED = 100;
 
 interface Place {
   kind?: string;
@@ -21,9 +22,19 @@ interface Place {
 const specOf = ({ manifest }: Candidate): ReturnType<typeof mapOf> => mapOf(manifest.object.spec);
 
 function isReplacedByClaim(candidate: Candidate, path: Path): boolean {
-  if (listOf(specOf(candidate).volumeClaimTemplates).length > MAX_CLAIM_TEMPLATES) return true;
+  if (listOf(specOf(candidate).volumeClaimTemplates).length > MAX_SEARCHED) return true;
   const volume = listOf(mapOf(mapOf(specOf(candidate).template).spec).volumes)[Number(path[4])];
   return claimTemplateNames(candidate).includes(mapOf(volume).name ?? null);
+}
+
+/** The server drops the mounts of an image volume together with the volume. */
+function mountsDroppedVolume({ kind, schema, manifest }: Candidate, path: Path): boolean {
+  const at = path.indexOf('volumeMounts');
+  const list = [...path.slice(0, at - 2), 'volumes'];
+  const volumes = listOf(valueAt(manifest.object, ...list)).slice(0, MAX_SEARCHED);
+  const name = valueAt(manifest.object, ...path.slice(0, at + 2), 'name');
+  const index = volumes.findIndex((volume) => mapOf(volume).name === name);
+  return index >= 0 && goesWithGatedField(kind, schema, manifest.object, [...list, index]);
 }
 
 const PLACES: readonly Place[] = [
@@ -32,6 +43,7 @@ const PLACES: readonly Place[] = [
   { path: /(^|\.)(template|volumeClaimTemplate|spec)\.metadata\.(finalizers|ownerReferences|managedFields)/ },
   // Where this gated field is not dropped, it is still not validated.
   { path: /\.volumeAttributesClassName$/, until: 34 },
+  { path: /\.volumeMounts\.\d/, when: mountsDroppedVolume },
   { kind: 'CronJob', path: /^spec\.jobTemplate\.metadata\./ },
   { kind: 'StatefulSet', path: /^spec\.volumeClaimTemplates\.\d+\.(metadata\.(?!name$)|status\.)/ },
   { kind: 'StatefulSet', path: /^spec\.volumeClaimTemplates\./, until: 34 },
@@ -53,7 +65,7 @@ const PLACES: readonly Place[] = [
   { kind: 'VolumeAttachment', path: /^spec\.source\.inlineVolumeSpec/ },
 ];
 
-/** Ask only once something is wrong: it is slow beside the checks themselves. */
+/** Whether the server validates the value at a path. It is slow beside the checks, so ask only when one has failed. */
 export function isValidatedAt(candidate: Candidate, path: Path): boolean {
   const { kind, schema } = candidate;
   if (kind.source === 'aggregated' || schemaAt(schema, path) === 'dropped') return false;

@@ -100,8 +100,7 @@ export function sourcesOf(
 
 function oneSource(volume: JsonObject, broken: Broken, candidate: Candidate, path: Path): void {
   if (Object.keys(volume).length <= 2 && volume.name !== undefined) return;
-  // Without its gate, an image source is dropped first.
-  const [, second] = sourcesOf(volume, candidate, path, ['image']);
+  const [, second] = sourcesOf(volume, candidate, path, []);
   if (second !== undefined) broken('a volume may have only one source', second);
 }
 

@@ -19,7 +19,7 @@ export function celValue(value: Json, schema: Schema | undefined): Value | undef
   return Number.isSafeInteger(value) ? BigInt(value) : unreadable();
 }
 
-// A rule that reads it is not run.
+/** Stands for a value that CEL here cannot hold exactly. A rule that reads it is not run. */
 function unreadable(): Opaque {
   return new Opaque('such a value', undefined);
 }

@@ -5,7 +5,7 @@ import { ANY_TYPE, childSchema, OBJECT_META, withoutEmpty, type Schema } from '.
 import { generatedName } from '../builtin/metadata.js';
 import type { Validation } from './validation.js';
 
-/** To copy it, and for CEL to copy it again. */
+/** A field is copied here, and once more when it becomes a CEL value. */
 const STEPS_PER_FIELD = 20;
 
 /** A field as the server validates it, without its own defaults filled in. Undefined if it is absent. */
@@ -42,7 +42,7 @@ export function storedFields(object: JsonObject, schema: Schema, validation: Val
 /** A copy of a value as the server validates it. */
 export function stored(value: Json, schema: Schema | undefined, validation: Validation, depth = 0): Json {
   if (depth > MAX_DEPTH) throw tooDeep();
-  // For those who read it next.
+  // Pays in advance for the parsing of a formatted string, which happens where no budget is at hand.
   if (typeof value === 'string' && schema?.constraints?.format)
     validation.budget.spend(50 + 2 * value.length);
   if (schema === undefined || typeof value !== 'object' || value === null) return value;

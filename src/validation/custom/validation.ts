@@ -57,7 +57,7 @@ export function fateUnlessMerged({ root, replacesLists }: Validation, path: Path
     : 'refused-unless-merged';
 }
 
-/** Whether the server drops it before it validates. */
+/** Whether a path lies in a status that is a subresource, which the server drops before it validates. */
 export function isStatusApart({ hasStatus }: Validation, path: Path): boolean {
   return hasStatus && path[0] === 'status';
 }
