@@ -15,6 +15,7 @@ WORKDIR /app
 COPY --from=build /app/dist dist
 # A number, so that the kubelet can tell that it is not root. Any other user works too: nothing is written.
 USER 65532:65532
+ENV NODE_DISABLE_COMPILE_CACHE=1
 EXPOSE 10250
 # Left to itself, glibc raises this to the size of an unpacked record, and then keeps such blocks once they are free.
 ENV MALLOC_MMAP_THRESHOLD_=131072

@@ -42,6 +42,17 @@ const librariesApart: Plugin = {
   },
 };
 
+// client-node does not say that its hundreds of generated classes can be left out where they are not used.
+const withoutUnusedModels: Plugin = {
+  name: 'without unused models',
+  setup: (builder) =>
+    builder.onResolve({ filter: /^\./ }, ({ path, resolveDir }) =>
+      /client-node.dist.gen\b/.test(resolveDir)
+        ? { path: join(resolveDir, path), sideEffects: false }
+        : undefined,
+    ),
+};
+
 async function bundle(options: BuildOptions): Promise<void> {
   const { metafile } = await build({
     format: 'cjs',
@@ -67,8 +78,9 @@ function bundleLibrary([name, file]: [string, string]): Promise<void> {
   return bundle({
     stdin: { contents, resolveDir: '.' },
     outfile: join('dist/lib', file),
-    // Node's own copy prints a deprecation warning.
-    alias: { punycode: 'punycode/punycode.js' },
+    // node-fetch wants it only on a Node that has no URL class, and its tables are large.
+    alias: { 'whatwg-url': 'node:url' },
+    plugins: [withoutUnusedModels],
     // `debug` tries to load it, and does without.
     external: ['supports-color'],
   });

@@ -1,8 +1,10 @@
 import { readFileSync } from 'node:fs';
 import type { OutgoingHttpHeaders } from 'node:http';
 import { Agent, type RequestOptions } from 'node:https';
+import { createSecureContext } from 'node:tls';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { isObject, stringAt, stringsAt, type JsonObject } from '../manifest/json.js';
+import { memoise } from '../manifest/memoise.js';
 import { UnavailableError } from '../schema/kind.js';
 import { execPlugin } from './exec-plugin.js';
 import type { KubeContext } from './kubeconfig.js';
@@ -48,6 +50,11 @@ export function credentialsOf(context: KubeContext): Credentials {
   const [uid, groups] = [stringAt(user, 'as-uid'), stringsAt(user, 'as-groups')];
   const isDirect = !isPlain && proxy === undefined;
   const agent = isDirect ? new Agent({ keepAlive: true, timeout: IDLE_MS }) : undefined;
+  // Making one takes most of the time of a new connection.
+  const secureContextOf = memoise(
+    ({ ca, cert, key }: RequestOptions) => createSecureContext({ ca, cert, key }),
+    ({ ca, cert }) => [ca, cert].map(String).join(),
+  );
 
   return {
     sign: async (options) => {
@@ -58,7 +65,7 @@ export function credentialsOf(context: KubeContext): Credentials {
       if (groups.length > 0) headers['impersonate-group'] = groups;
       const signed = { ...options, headers, cert, key };
       await config.applyToHTTPSOptions(signed);
-      return { ...signed, agent: agent ?? signed.agent };
+      return agent === undefined ? signed : { ...signed, agent, secureContext: secureContextOf(signed) };
     },
     forget: () => plugin?.forget(),
   };

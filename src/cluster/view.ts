@@ -18,6 +18,8 @@ type Pace = <T>(request: (call: Call) => Promise<T>) => Promise<T>;
 const AT_ONCE = { review: 16, namespace: 32, all: 64 };
 // The review's own end comes first, unless the connection is dead.
 const SILENCE_MS = 10_000;
+// Cutting a request off closes its connection, and a new one costs more than most requests do.
+const GRACE_MS = 1000;
 
 /** The views of a webhook's reviews, which share the API server fairly. */
 export function reviewViews(api: Api): OpenView {
@@ -30,16 +32,18 @@ export function reviewViews(api: Api): OpenView {
     const namespace = namespaces.get(name) ?? { limit: pLimit(AT_ONCE.namespace), reviews: 0 };
     namespaces.set(name, namespace);
     namespace.reviews++;
-    setMaxListeners(0, signal);
+    const inFlight = new AbortController();
+    setMaxListeners(0, inFlight.signal);
     signal.addEventListener('abort', () => {
       if (--namespace.reviews === 0) namespaces.delete(name);
+      setTimeout(() => inFlight.abort(), GRACE_MS).unref();
     });
     const unlessEnded =
       <T>(next: () => Promise<T>) =>
       (): Promise<T> =>
         signal.aborted ? Promise.reject(new UnavailableError('the review has ended')) : next();
     const pace: Pace = (request) => {
-      const send = unlessEnded(() => request({ signal, silenceMs: SILENCE_MS }));
+      const send = unlessEnded(() => request({ signal: inFlight.signal, silenceMs: SILENCE_MS }));
       return review(unlessEnded(() => namespace.limit(unlessEnded(() => all(send)))));
     };
     return { ...questions(api, pace), mutators: () => share('mutators', since, () => readMutators(api)) };

@@ -118,6 +118,8 @@ t.test("one namespace's reads leave room for another's, and all together are bou
 
 t.test('the questions of a review that has ended are not sent, and free their places', async (t) => {
   const { sent, review } = slowCluster();
+  const alive = setInterval(() => undefined, 1000);
+  t.teardown(() => clearInterval(alive));
   const ended = new AbortController();
   const answers = Promise.all([review('shop', 1000, ended), review('shop', 1000, ended)]);
   await tick();

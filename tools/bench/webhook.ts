@@ -77,8 +77,10 @@ export async function benchWebhook(cluster: ControlPlane): Promise<void> {
   const release = releaseReview(rendered('kube-prometheus-stack'));
   const disturbed = loadWith(cluster.folder, creates)(SECONDS * ROUNDS, own.url);
   const end = performance.now() + SECONDS * ROUNDS * 1000;
-  while (performance.now() < end)
-    expect(!(await server.post(release)).text.includes('warnings'), 'the release');
+  while (performance.now() < end) {
+    const { text } = await server.post(release, '?timeout=15s');
+    expect(!text.includes('warnings'), `the release: ${text}`);
+  }
   row(
     'The same during kube-prometheus-stack releases, beside itself',
     ...compare(await disturbed, undisturbed),
