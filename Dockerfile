@@ -1,4 +1,4 @@
-ARG BASE_IMAGE=docker.io/library/node:24-bookworm-slim
+ARG BASE_IMAGE=docker.io/library/node:26-trixie-slim
 
 FROM ${BASE_IMAGE} AS build
 WORKDIR /app

@@ -8,9 +8,13 @@ import { build, type BuildOptions, type Plugin } from 'esbuild';
 /** What the source writes to load a library late, yet synchronously. */
 const LATE_REQUIRE = 'createRequire(import.meta.filename)(';
 
-/** Node 22 and later keep the compiled code between runs, but only of files that are loaded after this call. */
+/**
+ * Node keeps the compiled code between runs, but only of files that are loaded after this call. Its default place is
+ * the temporary folder, which other users can write to.
+ */
 const MAIN = `#!/usr/bin/env node
-require('node:module').enableCompileCache?.();
+const cache = process.env.XDG_CACHE_HOME || require('node:os').homedir() + '/.cache';
+require('node:module').enableCompileCache(cache + '/fieldgate/code');
 require('./cli.js');
 `;
 
@@ -57,7 +61,7 @@ async function bundle(options: BuildOptions): Promise<void> {
   const { metafile } = await build({
     format: 'cjs',
     platform: 'node',
-    target: 'node20',
+    target: 'node26',
     minifyWhitespace: true,
     supported: { 'dynamic-import': false },
     define: { 'import.meta.filename': '__filename', 'import.meta.dirname': '__dirname' },
@@ -78,8 +82,6 @@ function bundleLibrary([name, file]: [string, string]): Promise<void> {
   return bundle({
     stdin: { contents, resolveDir: '.' },
     outfile: join('dist/lib', file),
-    // node-fetch wants it only on a Node that has no URL class, and its tables are large.
-    alias: { 'whatwg-url': 'node:url' },
     plugins: [withoutUnusedModels],
     // `debug` tries to load it, and does without.
     external: ['supports-color'],

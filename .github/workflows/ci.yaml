@@ -16,7 +16,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
         with:
-          node-version: 20
+          node-version: 26
       - uses: mamba-org/setup-micromamba@v2
       - run: bash .ci/run
       - run: docker build --tag fieldgate .
@@ -33,7 +33,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
         with:
-          node-version: 24
+          node-version: 26
       - uses: azure/setup-helm@v4
       - uses: docker/setup-qemu-action@v3
       - uses: docker/setup-buildx-action@v3

@@ -55,7 +55,7 @@ export class Thread {
       resourceLimits: { maxOldGenerationSizeMb: WORKER_HEAP_MIB, maxYoungGenerationSizeMb: 48 },
     })
       .on('message', () => (this.#isProbeAnswered = true))
-      .on('error', (error) => (failure = error))
+      .on('error', (error: Error) => (failure = error))
       // Only now is its memory free, so no other is started before.
       .on('exit', () => this.#onExit(failure));
     return this.#worker;

@@ -25,7 +25,6 @@ const PACKAGES = {
   },
   kustomize: { name: 'kustomize', versions: ['5.8.1'], versionArgs: ['version'] },
   'pre-commit': { name: 'pre-commit', versions: ['4.7.0'], versionArgs: ['--version'] },
-  node: { name: 'nodejs', versions: ['24.16.0', '20.20.2'], versionArgs: ['--version'] },
   argocd: { name: 'argocd-cli', versions: ['3.4.3'], versionArgs: ['version', '--client', '--short'] },
   'redis-server': { name: 'redis-server', versions: ['7.2.11'], versionArgs: ['--version'] },
   opa: { name: 'opa', versions: ['1.17.0'], versionArgs: ['version'] },

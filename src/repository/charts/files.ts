@@ -85,31 +85,22 @@ function listChart(
 
 /** The regular files of an archive, without its top folder. Nothing is written. */
 async function unpack(archive: Buffer, file: string): Promise<[string, Buffer][]> {
-  const { Parser } = await import('tar/parse');
-  const entries: [string, Buffer][] = [];
+  const { entries } = await import('tar/core');
+  const files: [string, Buffer][] = [];
   try {
     const tar = gunzipSync(archive, { maxOutputLength: MAX_CHART_MIB * MIB });
-    await new Promise((resolve, reject) => {
-      const parser = new Parser({ strict: true, brotli: false, zstd: false });
-      parser.on('error', reject).on('end', resolve);
-      parser.on('entry', (entry: import('tar/read-entry').ReadEntry) => {
-        const chunks: Buffer[] = [];
-        const name = posix.normalize(entry.path.replaceAll('\\', '/').split('/').slice(1).join('/'));
-        if (/^(\/|\.\.(\/|$))/.test(name))
-          reject(new GapError({ file }, 'a path in the archive leaves the chart'));
-        entry.on('data', (chunk) => chunks.push(chunk));
-        entry.on('end', () => {
-          if (entry.type === 'File' && name !== '.') entries.push([name, Buffer.concat(chunks)]);
-        });
-      });
-      // The parser would unpack a second layer of gzip with no limit.
-      if (tar[0] === 0x1f) reject(new Error());
-      else parser.end(tar);
-    });
+    // The reader would unpack a second layer of gzip, past the limit.
+    if (tar[0] === 0x1f) throw new Error();
+    for await (const entry of entries(tar, { strict: true })) {
+      const name = posix.normalize(entry.path.replaceAll('\\', '/').split('/').slice(1).join('/'));
+      if (/^(\/|\.\.(\/|$))/.test(name))
+        throw new GapError({ file }, 'a path in the archive leaves the chart');
+      if (entry.type === 'File' && name !== '.') files.push([name, Buffer.from(await entry.bytes())]);
+    }
   } catch (error) {
     throw error instanceof GapError
       ? error
       : new GapError({ file }, `not a chart archive of at most ${MAX_CHART_MIB} MiB`);
   }
-  return entries;
+  return files;
 }
