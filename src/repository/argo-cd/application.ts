@@ -5,6 +5,7 @@ import type { FilePlace } from '../../manifest/manifest.js';
 import { enter } from '../bounds.js';
 import { nameOf } from '../references.js';
 import { CHART_FILE, readChartFile, versionAt, type LoadedChart } from '../charts/chart.js';
+import { literalFlag } from '../charts/helm.js';
 import type { Install } from '../charts/install.js';
 import type { ChartStore } from '../charts/store.js';
 import type { Deployed, Renderers } from '../deployed.js';
@@ -13,7 +14,6 @@ import type { Kustomization } from '../kustomize/kustomization.js';
 import type { Layout } from '../layout.js';
 import { searchFolder } from '../search.js';
 import { embeddedIn, itemsOf, orNone, readSources, sourceAt, type Source, textOfFile } from '../sources.js';
-import { literalFlag } from '../flux/values.js';
 import { editsOf } from './edits.js';
 import { folderOf, pathIn, sourcesOf, withVariables } from './sources.js';
 

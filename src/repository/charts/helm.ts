@@ -34,6 +34,11 @@ export interface Helm {
   applySets: (values: JsonObject, sets: readonly string[], place: () => FilePlace) => Promise<JsonObject>;
 }
 
+/** The flag that gives a path this very text. */
+export function literalFlag(path: string, text: string): string {
+  return `--set-string=${path}=${text.replace(/[\\,[\]{}]/g, '\\$&')}`;
+}
+
 export function openHelm(workspace: Workspace, find: FindKind): Helm {
   let builtin: Promise<string[]> | undefined;
   let echo: string | undefined;

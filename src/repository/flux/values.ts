@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { entriesAt, isObject, stringAt, valueAt, type Json, type JsonObject } from '../../manifest/json.js';
 import { holdsPlaceholder, holdsUnknownValue } from '../../manifest/placeholders.js';
 import { mergeValues } from '../../templates/value-tree.js';
-import type { Helm } from '../charts/helm.js';
+import { literalFlag, type Helm } from '../charts/helm.js';
 import { dataOf, type Find } from '../references.js';
 import { embeddedIn, itemsOf, sourceAt, type Source } from '../sources.js';
 import { follow } from './artifacts.js';
@@ -65,11 +65,6 @@ export async function valuesOf(spec: Source, find: Find, helm: Helm): Promise<Re
   await applyTargets();
   values.layers.push(inline, ...aboveInline);
   return values;
-}
-
-/** The flag that gives a path this very text. */
-export function literalFlag(path: string, text: string): string {
-  return `--set-string=${path}=${text.replace(/[\\,[\]{}]/g, '\\$&')}`;
 }
 
 function setFlag(path: string, text: string, isLiteral: boolean): string {
