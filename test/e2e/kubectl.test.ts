@@ -51,6 +51,29 @@ t.test('kubectl against a real API server', await needsCluster(), async (t) => {
     t.strictSame((await cluster.get('service/web', namespace)).metadata, metadata);
   });
 
+  t.test('what a client-side apply loses in its merge draws a warning', async (t) => {
+    const namespace = await cluster.namespace('merge');
+    const volumes = ['a', 'b'].map((name) => ({ name, emptyDir: {} }));
+    const mounts = (...names) => ({ volumeMounts: names.map((name) => ({ name, mountPath: '/id' })) });
+    const ports = (...protocols) => ({
+      ports: protocols.map((protocol) => ({ name: protocol.toLowerCase(), port: 53, protocol })),
+    });
+    const warnings = async (object) =>
+      (await cluster.apply(object, namespace)).stderr
+        .split('\n')
+        .filter((line) => line.includes('fieldgate:'));
+    t.strictSame(await warnings(deployment(mounts('a'), { volumes, serviceAccountName: 'special' })), []);
+    t.match(await warnings(deployment(mounts('a', 'b'), { volumes })), [
+      'spec.template.spec.serviceAccountName: lost in the merge; the pods keep the account that they had; set it to "default"',
+      'volumeMounts[1]: lost in the merge; a client-side patch tells these entries apart by mountPath alone',
+    ]);
+    await succeed(cluster.apply(service(ports('TCP')), namespace));
+    t.match(await warnings(service(ports('TCP', 'UDP'))), ['spec.ports[1]: lost in the merge']);
+    t.equal((await cluster.get('service/web', namespace)).spec.ports.length, 1);
+    await succeed(cluster.apply(service(ports('TCP', 'UDP'), 'both'), namespace));
+    t.strictSame(await warnings(service({ ...ports('TCP', 'UDP'), selector: { a: 'b' } }, 'both')), []);
+  });
+
   t.test("a child with a copy of its parent's annotation is allowed", async (t) => {
     const parent = deployment({ limits: {} });
     const child = applied(parent, { ...withMetadata(deployment(), { name: 'web-5d4' }), kind: 'ReplicaSet' });

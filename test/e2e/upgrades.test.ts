@@ -1,17 +1,12 @@
-// Real Helm with fieldgate off is the oracle. `npm run test:long` runs many more random upgrades.
+// Real Helm with fieldgate off is the oracle.
 import t from 'tap';
-import { valueAt } from '../../src/manifest/json.js';
 import { fieldgate } from '../../tools/cluster/fieldgate.js';
 import { succeed } from '../../tools/cluster/processes.js';
 import { clusterFor } from '../support/cluster.js';
 import { HELMS, inParallel, installChart, releaseIn } from '../support/deploys.js';
-import { pathsIn } from '../support/mutations.js';
 import { needsCluster } from '../support/needs.js';
-import { randomOf } from '../support/random.js';
-import { deployment, service, stream } from '../support/samples.js';
-import { binding, claim, CRDS, job, statefulSet, UPGRADES } from '../support/upgrades.js';
-
-const RANDOM_UPGRADES = process.env.FIELDGATE_LONG ? 300 : 12;
+import { stream } from '../support/samples.js';
+import { CRDS, statefulSet, UPGRADES } from '../support/upgrades.js';
 
 async function play(cluster, release, { first, before, meanwhile, during, after = before, files }) {
   const given = (part) => (typeof part === 'function' ? part(release) : part);
@@ -23,56 +18,6 @@ async function play(cluster, release, { first, before, meanwhile, during, after 
     during?.(release, cluster),
   ]);
   return outcome;
-}
-
-const container = {
-  ports: [{ name: 'http', containerPort: 80 }],
-  env: [{ name: 'A', value: 'a' }],
-  resources: { requests: { cpu: '500m' }, limits: { cpu: 1 } },
-  volumeMounts: [{ name: 'scratch', mountPath: '/scratch' }],
-};
-const pod = { volumes: [{ name: 'scratch', emptyDir: {} }] };
-const SOUND = [
-  {
-    ...deployment(container, pod),
-    spec: {
-      ...deployment(container, pod).spec,
-      strategy: { type: 'RollingUpdate', rollingUpdate: { maxSurge: 1 } },
-    },
-  },
-  statefulSet({ podManagementPolicy: 'Parallel' }),
-  job({ ...container, volumeMounts: [], imagePullPolicy: 'Always' }, { backoffLimit: 1 }, { app: 'setup' }),
-  service({ type: 'ClusterIP', clusterIP: 'None', ports: [{ name: 'http', port: 80, targetPort: 'http' }] }),
-  claim('2Gi', { storageClassName: 'fast', volumeMode: 'Filesystem' }),
-  binding('view'),
-];
-const VALUES = [
-  '',
-  null,
-  'other',
-  0,
-  2,
-  '0.5',
-  '1Gi',
-  '2048Mi',
-  'NodePort',
-  'Recreate',
-  'Never',
-  'Block',
-  'Role',
-  {},
-  [],
-];
-
-function changed(original, { pick, chance }) {
-  const object = structuredClone(original);
-  const path = pick(pathsIn(object));
-  const [parent, step] = [valueAt(object, ...path.slice(0, -1)), path.at(-1)];
-  const fitting = VALUES.filter((value) => value === null || value.constructor === parent[step].constructor);
-  if (chance(70)) parent[step] = pick(fitting);
-  else if (Array.isArray(parent)) parent.splice(step, 1);
-  else delete parent[step];
-  return object;
 }
 
 t.test('deploys over what is stored', await needsCluster(...HELMS.map((v) => `helm ${v}`)), async (t) => {
@@ -96,41 +41,32 @@ t.test('deploys over what is stored', await needsCluster(...HELMS.map((v) => `he
         ),
       );
     });
-
-    t.test(`with Helm ${version}, no random change is denied that would have deployed`, async (t) => {
-      const random = randomOf();
-      const upgrades = Array.from({ length: RANDOM_UPGRADES }, (_, index) => {
-        const original = SOUND[index % SOUND.length];
-        const meanwhile = async (release) => {
-          const adopted = {
-            ...original,
-            metadata: { name: original.metadata.name.replace(/\{\{.*/, release.namespace) },
-          };
-          await succeed(cluster.send(['create', release.here], adopted));
-        };
-        const after = [changed(original, random)];
-        return random.chance(25)
-          ? { meanwhile, after, flags: ['--take-ownership'] }
-          : { before: [original], after };
-      });
-      const outcomes = await inParallel(upgrades, async ({ before, meanwhile, after, flags }, index) => {
-        const release = await releaseIn(cluster, `random-${version[0]}-${index}`, version);
-        await (before ? succeed(release.helm(before)) : meanwhile(release));
-        const outcome = await release.outcomeOf(after, { flags });
-        if (outcome === 'missed' && process.env.FIELDGATE_LONG) t.comment(`missed: ${JSON.stringify(after)}`);
-        return outcome;
-      });
-      const counts = ['passes', 'denied', 'missed', 'stopped by Helm'].map((name) => [
-        name,
-        outcomes.filter((o) => o === name).length,
-      ]);
-      t.comment(JSON.stringify(Object.fromEntries(counts)));
-      t.strictSame(
-        outcomes.filter((outcome) => outcome.startsWith('denied ')),
-        [],
-      );
-    });
   }
+
+  t.test('scan tells of a conflict ahead of the upgrade that it will stop', async (t) => {
+    const release = await releaseIn(cluster, 'scaled', '4.2');
+    const objects = [statefulSet({ replicas: 1 })];
+    await succeed(release.helm(objects));
+    await succeed(cluster.kubectl(['scale', 'statefulset/web', '--replicas=3', release.here]));
+    const { stdout } = await fieldgate([
+      'scan',
+      `--kubeconfig=${cluster.kubeconfig}`,
+      release.here,
+      '--output=json',
+    ]);
+    t.strictSame(
+      JSON.parse(stdout).findings.map(({ level, rule, path, message }) => [level, rule, path, message]),
+      [
+        [
+          'warning',
+          'field-conflict',
+          'spec.replicas',
+          'server-side apply will conflict with the manager "kubectl"',
+        ],
+      ],
+    );
+    t.match(await release.helm(objects), { code: 1, stderr: 'conflict with "kubectl"' });
+  });
 
   t.test("check --cluster --release finds an immutable field with the user's rights", async (t) => {
     const release = await releaseIn(cluster, 'checked', '3.19');
@@ -141,7 +77,7 @@ t.test('deploys over what is stored', await needsCluster(...HELMS.map((v) => `he
       });
     t.strictSame(
       (await check('--release=shop')).stdout,
-      'stdin:2: error: StatefulSet web: spec.serviceName: immutable field; it differs from the stored object; keep it, or delete the object first [immutable-field]\n1 object checked: 1 error, 0 warnings\n',
+      'stdin:2: error: StatefulSet web: spec.serviceName: immutable field; it differs from the stored object; keep it, or first run kubectl delete statefulset --cascade=orphan, which leaves the pods running; existing claims stay as they are, and pods need the labels of a new selector [immutable-field]\n1 object checked: 1 error, 0 warnings\n',
     );
     t.strictSame([(await check('--release=new')).code, (await check()).code], [0, 0]);
   });

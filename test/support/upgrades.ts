@@ -91,6 +91,16 @@ const hookDoes = (work) => async (release, cluster) => {
   await work(release, cluster);
   await release.patch(path, { status: { phase: 'Succeeded' } });
 };
+/** Gives the namespace's default account, which hooks run as, all rights on a resource. */
+const letHooksDo =
+  (resource) =>
+  async ({ namespace }, cluster) => {
+    await succeed(
+      cluster.kubectl(['create', 'clusterrole', `hooks-${namespace}`, '--verb=*', `--resource=${resource}`]),
+    );
+    const grant = [`--clusterrole=hooks-${namespace}`, `--serviceaccount=${namespace}:default`];
+    await succeed(cluster.kubectl(['create', 'clusterrolebinding', `hooks-${namespace}`, ...grant]));
+  };
 const preparing = hook(
   { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'prepare' }, spec: job().spec.template.spec },
   'pre-install,pre-upgrade',
@@ -119,8 +129,7 @@ export const UPGRADES = {
   'a selector loses a label': {
     before: [labelled({ app: 'a', v: 'b' })],
     after: [labelled({ app: 'a' })],
-    expect: 'missed',
-    helm4: 'denied',
+    expect: 'denied',
   },
   "a StatefulSet's service changes": {
     before: [statefulSet()],
@@ -142,6 +151,19 @@ export const UPGRADES = {
     before: [statefulSet()],
     after: [statefulSet({}, '1024Mi')],
     expect: 'passes',
+  },
+  'a claim grows before it is bound': { before: [claim()], after: [claim('2Gi')], expect: 'denied' },
+  "a Job's command gains a word": {
+    before: [job({ args: ['a'] })],
+    after: [job({ args: ['a', 'b'] })],
+    expect: 'denied',
+  },
+  "a Job's completions change": { before: [job()], after: [job({}, { completions: 2 })], expect: 'denied' },
+  'a null is to take a defaulted rollingUpdate away': {
+    before: [deployment()],
+    after: [withSpec(deployment(), { strategy: { type: 'Recreate', rollingUpdate: null } })],
+    expect: 'passes',
+    helm4: 'denied',
   },
   "a Job's image changes": { before: [job()], after: [job({ image: 'tool:2' })], expect: 'denied' },
   "a Job's arguments change": {
@@ -226,6 +248,7 @@ export const UPGRADES = {
   },
   'a hook deletes a StatefulSet first': {
     before: [statefulSet()],
+    meanwhile: letHooksDo('statefulsets'),
     during: hookDoes((release, cluster) =>
       succeed(cluster.kubectl(['delete', 'statefulset/web', release.here])),
     ),
@@ -308,6 +331,7 @@ export const UPGRADES = {
     expect: 'passes',
   },
   'a hook makes a namespace': {
+    meanwhile: letHooksDo('namespaces'),
     during: hookDoes((release, cluster) => cluster.namespace(`${release.namespace}-own`)),
     after: [preparing, inNamespace(configMap(), `${OWN}-own`)],
     expect: 'passes',
@@ -331,7 +355,12 @@ export const UPGRADES = {
     helm4: 'missed',
   },
   'an install gives an object twice': {
-    after: [configMap(), configMap()],
+    after: [configMap(), configMap('settings', { a: 'b' })],
+    expect: 'denied',
+    helm4: 'passes',
+  },
+  'an install gives the same Service twice': {
+    after: [service(), service()],
     expect: 'denied',
     helm4: 'passes',
   },
