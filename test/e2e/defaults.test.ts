@@ -12,6 +12,7 @@ import { clusterFor } from '../support/cluster.js';
 import { keysIn } from '../support/mutations.js';
 import { needsCluster } from '../support/needs.js';
 import { fixtureObjects, inParallel, oracleOf } from '../support/oracle.js';
+import { withMetadata } from '../support/samples.js';
 
 // All of a Job's pod is frozen, so each of its defaults counts there.
 const asJob = ({ metadata, template }) => ({
@@ -24,7 +25,8 @@ const asJob = ({ metadata, template }) => ({
 function without(object, path) {
   const copy = structuredClone(object);
   delete valueAt(copy, ...path.slice(0, -1))[path.at(-1)];
-  return copy;
+  // As Helm sends it. A Job with no label of its own would take its template's.
+  return withMetadata(copy, { labels: { ...copy.metadata.labels, 'app.kubernetes.io/managed-by': 'Helm' } });
 }
 
 t.test(

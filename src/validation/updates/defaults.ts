@@ -58,6 +58,7 @@ const DEFAULTS: Record<string, Record<string, Default> | undefined> = {
   DaemonSetUpdateStrategy: { type: 'RollingUpdate' },
   RollingUpdateDaemonSet: { maxSurge: 0, maxUnavailable: 1 },
   StatefulSetSpec: { replicas: 1, revisionHistoryLimit: 10, podManagementPolicy: 'OrderedReady' },
+  StatefulSetOrdinals: { start: 0 },
   StatefulSetUpdateStrategy: { type: 'RollingUpdate' },
   RollingUpdateStatefulSetStrategy: { partition: 0, maxUnavailable: 1 },
   StatefulSetPersistentVolumeClaimRetentionPolicy: { whenDeleted: 'Retain', whenScaled: 'Retain' },
@@ -92,6 +93,7 @@ const DEFAULTS: Record<string, Record<string, Default> | undefined> = {
   },
   HorizontalPodAutoscalerSpec: {
     minReplicas: 1,
+    targetCPUUtilizationPercentage: 80,
     metrics: [
       {
         type: 'Resource',
@@ -106,6 +108,8 @@ const DEFAULTS: Record<string, Record<string, Default> | undefined> = {
 /** Their defaults differ with the direction of scaling, which a map does not tell. */
 const ALL_MAY_BE_DEFAULTS = new Set<string | undefined>(['HPAScalingRules']);
 
+const DAEMON_SET_GENERATION = 'deprecated.daemonset.template.generation';
+
 /** The value that a field gets if `owner` leaves it out. A map of defaults is not listed, only its fields. */
 export function defaultOf(schema: Schema, owner: JsonObject, field: string): Json | undefined {
   const listed = valueAt(DEFAULTS[shortName(schema) ?? ''], field) as Default | undefined;
@@ -115,7 +119,10 @@ export function defaultOf(schema: Schema, owner: JsonObject, field: string): Jso
 /** Whether the server may have put this field into a stored map, at a time when the map may have held less. */
 export function mayBeDefault(schema: Schema, owner: JsonObject, field: string): boolean {
   const value = owner[field];
-  if (value === null || ALL_MAY_BE_DEFAULTS.has(shortName(schema))) return true;
+  if (value === null || field === DAEMON_SET_GENERATION || ALL_MAY_BE_DEFAULTS.has(shortName(schema)))
+    return true;
+  // Go writes out a required field even if it is unset.
+  if (!value && schema.required?.includes(field)) return true;
   if (isObject(value)) {
     const child = schema.properties?.get(field);
     return Object.keys(value).every((key) => child !== undefined && mayBeDefault(child, value, key));
