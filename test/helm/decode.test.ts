@@ -1,5 +1,5 @@
 import { gzipSync } from 'node:zlib';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import t from 'tap';
 import { decodeRecord } from '../../src/helm/decode.js';
 import { RecordError } from '../../src/helm/stored-record.js';

@@ -1,5 +1,5 @@
 // What an upgrade meets, with a cluster that is only plain data. `test/e2e/cases.test.ts` has the real one.
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import t from 'tap';
 import { toPolicy } from '../../src/configuration/policy.js';
 import { checkSet } from '../../src/pipeline/pipeline.js';
