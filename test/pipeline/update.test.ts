@@ -177,7 +177,7 @@ t.test('odd managedFields never deny a sound upgrade, and never end the check', 
   const { fields } = fc.letrec((tie) => ({
     fields: fc.oneof({ maxDepth: 6 }, fc.jsonValue({ maxDepth: 1 }), fc.dictionary(key, tie('fields'))),
   }));
-  for (const [index, odd] of fc.sample(fields, { seed: SEED, numRuns: 200 }).entries()) {
+  for (const [index, odd] of (await fc.sample(fields, { seed: SEED, numRuns: 200 })).entries()) {
     const stored = storedBy(deployment(), odd, index % 3 ? 'Apply' : 'Update', odd, {
       manager: odd,
       fieldsV1: odd,
