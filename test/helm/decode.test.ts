@@ -21,7 +21,7 @@ t.test('any release comes back from either driver, gzipped or not', async (t) =>
       return JSON.stringify(decodeRecord(stored(zipped ? gzipSync(json) : json, driver))) === json;
     },
   );
-  t.doesNotThrow(() => fc.assert(property, { seed: SEED }));
+  await t.resolves(fc.assert(property, { seed: SEED }));
 });
 
 t.test('a damaged record gives a release or a RecordError, and nothing else', async (t) => {
@@ -38,7 +38,7 @@ t.test('a damaged record gives a release or a RecordError, and nothing else', as
       return error instanceof RecordError;
     }
   });
-  t.doesNotThrow(() => fc.assert(property, { seed: SEED, numRuns: 2000 }));
+  await t.resolves(fc.assert(property, { seed: SEED, numRuns: 2000 }));
 });
 
 t.test('each cause is named', async (t) => {
