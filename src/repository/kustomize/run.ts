@@ -16,7 +16,7 @@ const CAUSES: readonly [RegExp, string][] = [
   ],
   [/already registered id|ID conflict/, 'an object is given twice'],
   [
-    /(add|replace|remove|test|move|copy) operation does not apply|testing value/,
+    /(add|replace|remove|test|move|copy) (operation does not apply|for path)|testing value/,
     'a JSON patch does not apply',
   ],
   [/unable to parse SM or JSON patch|must specify a target for JSON patch/, 'a patch is malformed'],
