@@ -44,9 +44,12 @@ async function chartServer(t) {
   return { host, url: `http://${host}`, seen };
 }
 
+/** Every run has a temporary folder, and Node keeps the compiled program in the cache. */
+const OF_EVERY_RUN = /^(tmp|cache|cache\/fieldgate|cache\/fieldgate\/code(\/.*)?)$/;
+
 const stateOf = (folder) =>
   readdirSync(folder, { recursive: true })
-    .filter((name) => name !== 'tmp')
+    .filter((name) => !OF_EVERY_RUN.test(name))
     .map((name) => `${name} ${statSync(join(folder, name)).mtimeMs}`);
 
 /** A folder for each kustomization, each with a sound Service. */
