@@ -5,7 +5,6 @@ import type { Path } from '../manifest/path.js';
 import type { Schema } from '../schema/schema.js';
 import {
   childOf,
-  groupBy,
   inMergedOrder,
   isReplacedByPatch,
   patchKeysOf,
@@ -92,7 +91,11 @@ function patchList(
     return written;
   }
   const keyOf = (entry: Json): string => JSON.stringify(key === undefined ? entry : valueAt(entry, key));
-  const [news, olds, bases] = [groupBy(written, keyOf), groupBy(previous, keyOf), groupBy(base, keyOf)];
+  const [news, olds, bases] = [
+    Map.groupBy(written, keyOf),
+    Map.groupBy(previous, keyOf),
+    Map.groupBy(base, keyOf),
+  ];
   const isDeleted = (name: string): boolean => (olds.get(name)?.length ?? 0) > (news.get(name)?.length ?? 0);
   if ([...olds.keys()].some(isDeleted) || !isDeepStrictEqual(written.map(keyOf), base.map(keyOf)))
     notes.isSent = true;

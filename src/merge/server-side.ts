@@ -4,7 +4,7 @@ import { isObject, valueAt, type Json, type JsonObject } from '../manifest/json.
 import type { Path } from '../manifest/path.js';
 import type { Schema } from '../schema/schema.js';
 import { ownersOfEntries, ownersOfField, ownsEntry, ownsWhole, type Owner } from './owners.js';
-import { childOf, entryKey, groupBy, inMergedOrder, isAtomicMap, type Node } from './structure.js';
+import { childOf, entryKey, inMergedOrder, isAtomicMap, type Node } from './structure.js';
 
 /** A field of the manifest that would change what another manager owns. */
 export interface Conflict {
@@ -18,7 +18,7 @@ export interface Ownership {
   others: readonly Owner[];
 }
 
-interface Place extends Ownership {
+interface Position extends Ownership {
   node: Node;
   /** In the manifest. */
   path: Path;
@@ -36,56 +36,63 @@ export function apply(
   return { object, conflicts };
 }
 
-function applyValue(written: Json | undefined, stored: Json | undefined, place: Place): Json | undefined {
-  const { node, own, others } = place;
+function applyValue(
+  written: Json | undefined,
+  stored: Json | undefined,
+  position: Position,
+): Json | undefined {
+  const { node, own, others } = position;
   if (stored === undefined) return written;
   if (written === undefined && own.length === 0) return stored;
   if (written === undefined && others.length === 0) return undefined;
   // A null over a map or a keyed list gives none of its fields, and takes only the applier's own away.
   if (isObject(stored) && !isAtomicMap(node) && isObject(written ?? {})) {
-    const result = applyMap((written ?? {}) as JsonObject, stored, place);
+    const result = applyMap((written ?? {}) as JsonObject, stored, position);
     return written === null && Object.keys(result).length === 0 ? null : result;
   }
   if (Array.isArray(stored) && node.schema?.listKeys !== undefined && Array.isArray(written ?? [])) {
-    const result = applyList((written ?? []) as Json[], stored, place);
+    const result = applyList((written ?? []) as Json[], stored, position);
     return written === null && result.length === 0 ? null : result;
   }
   if (written === undefined) return stored;
   const rival = others.find(ownsWhole);
   if (rival !== undefined && !isDeepStrictEqual(written, stored))
-    place.conflicts.push({ path: place.path, manager: rival.manager });
+    position.conflicts.push({ path: position.path, manager: rival.manager });
   return written;
 }
 
-function applyMap(written: JsonObject, stored: JsonObject, place: Place): JsonObject {
+function applyMap(written: JsonObject, stored: JsonObject, position: Position): JsonObject {
   const fields: [string, Json][] = [];
   for (const key of new Set([...Object.keys(written), ...Object.keys(stored)])) {
     const value = applyValue(valueAt(written, key), valueAt(stored, key), {
-      node: childOf(place.node, key),
-      path: [...place.path, key],
-      own: ownersOfField(place.own, key),
-      others: ownersOfField(place.others, key),
-      conflicts: place.conflicts,
+      node: childOf(position.node, key),
+      path: [...position.path, key],
+      own: ownersOfField(position.own, key),
+      others: ownersOfField(position.others, key),
+      conflicts: position.conflicts,
     });
     if (value !== undefined) fields.push([key, value]);
   }
   return Object.fromEntries(fields);
 }
 
-function applyList(written: Json[], stored: Json[], place: Place): Json[] {
-  const { node, conflicts } = place;
+function applyList(written: Json[], stored: Json[], position: Position): Json[] {
+  const { node, conflicts } = position;
   const keyOf = (entry: Json): string => entryKey(entry, node.schema);
-  const [own, others] = [ownersOfEntries(place.own, node.schema), ownersOfEntries(place.others, node.schema)];
+  const [own, others] = [
+    ownersOfEntries(position.own, node.schema),
+    ownersOfEntries(position.others, node.schema),
+  ];
   const applyEntry = (given: Json | undefined, old: Json, index: number): Json =>
     applyValue(given, old, {
       node: childOf(node, index),
-      path: [...place.path, index],
+      path: [...position.path, index],
       own: own(old),
       others: others(old),
       conflicts,
     }) ?? null;
 
-  const [olds, news] = [groupBy(stored, keyOf), new Set(written.map(keyOf))];
+  const [olds, news] = [Map.groupBy(stored, keyOf), new Set(written.map(keyOf))];
   const given = written.map((entry, index) => {
     const [old, twin] = olds.get(keyOf(entry)) ?? [];
     return old === undefined || twin !== undefined ? entry : applyEntry(entry, old, index);

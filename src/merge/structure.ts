@@ -67,12 +67,6 @@ export function entryKey(
   );
 }
 
-export function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => string): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) if (!groups.get(keyOf(item))?.push(item)) groups.set(keyOf(item), [item]);
-  return groups;
-}
-
 /** The manifest's entries keep their order, and each of the others stays before those that it stood before. */
 export function inMergedOrder(
   entries: readonly Json[],

@@ -7,7 +7,7 @@ import { memoise } from '../manifest/memoise.js';
 import { formatPath, routeOf, type Path } from '../manifest/path.js';
 import { merge, type Method } from '../merge/merge.js';
 import { ownersAt } from '../merge/owners.js';
-import { entryKey, groupBy } from '../merge/structure.js';
+import { entryKey } from '../merge/structure.js';
 import { servedVersions, type Kind } from '../schema/kind.js';
 import { childSchema, schemasAlong, type Schema } from '../schema/schema.js';
 import { hasBranches } from '../validation/custom/branches.js';
@@ -28,7 +28,7 @@ export function customDoubts(
 ): (found: Found) => Doubt | undefined {
   const { kind, schema, written, stored } = meeting;
   const byCluster = new Set(refusalsIn(manifest, kind, run).map(inPlace));
-  const held = groupBy(refusalsIn({ ...manifest, object: stored }, kind, run), anywhere);
+  const held = Map.groupBy(refusalsIn({ ...manifest, object: stored }, kind, run), anywhere);
   const mergedBy = memoise((method: Method) => merge({ ...meeting, method }).object);
   const inOther = (other: Json, path: Path): Json | undefined => counterpart(written, other, schema, path);
 

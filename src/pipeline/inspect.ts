@@ -77,7 +77,7 @@ function isNeededLater(
 }
 
 function sendsNulls({ place }: Manifest, origin: Origin): boolean {
-  return origin.type === 'release' || place.template !== undefined;
+  return origin.type === 'release' ? !origin.isOnlyRendered : place.template !== undefined;
 }
 
 function search(

@@ -2,7 +2,6 @@
 import { HOOK } from '../manifest/annotations.js';
 import { stringAt, type JsonObject } from '../manifest/json.js';
 import { groupKindOf, isInCrdsFolder, type Manifest } from '../manifest/manifest.js';
-import { groupBy } from '../merge/structure.js';
 import type { Operation } from '../rules/origin.js';
 import type { ObjectSummary } from '../rules/rule.js';
 import type { Inspected, InspectedObject, Turn } from './run.js';

@@ -2,7 +2,7 @@
 import { isObject, valueAt, type Json, type JsonObject } from '../manifest/json.js';
 import type { Path } from '../manifest/path.js';
 import { podSpecPath } from '../merge/carry-over.js';
-import { childOf, entryKey, groupBy, patchKeysOf, type Node } from '../merge/structure.js';
+import { childOf, entryKey, patchKeysOf, type Node } from '../merge/structure.js';
 import { listOf } from '../validation/builtin/go-values.js';
 import { firstChange } from '../validation/updates/changes.js';
 import type { Report } from './problem.js';
@@ -89,7 +89,9 @@ function findLostEntries(lose: Lose, { written, previous, result }: Versions, no
   if (keys?.[0] === undefined || schema?.items === undefined) return;
   const { items } = schema;
   const patchKey = (entry: Json): string => entryKey(entry, schema, keys);
-  const [news, olds, results] = [written, previous, result].map((list) => groupBy(listOf(list), patchKey));
+  const [news, olds, results] = [written, previous, result].map((list) =>
+    Map.groupBy(listOf(list), patchKey),
+  );
   const isStoredAs = (entry: Json, stored: Json): boolean =>
     isObject(entry) &&
     isObject(stored) &&

@@ -18,6 +18,8 @@ export interface ReleaseOrigin {
   chartKind: (kind: Kind) => Kind | undefined;
   /** Whether the chart or the values hold this text themselves. */
   isOwnText: (garble: Garble) => boolean;
+  /** Helm only renders it, and another program applies the output, as Argo CD does. */
+  isOnlyRendered?: boolean;
   /** The chart itself is under check, and so are its defaults. */
   forAuthor?: boolean;
   /** The version of the chart that was asked for, where the renderer does not see to that. */
