@@ -1,5 +1,5 @@
-// Go's rules, which kubectl follows. npm's libraries for these variables know no address ranges, and users of
-// Kubernetes are told to list their cluster's range in NO_PROXY.
+// Go's rules, which kubectl follows. Node's own reading of NO_PROXY knows no CIDR ranges, and users of Kubernetes
+// are told to list their cluster's range there.
 import { BlockList, isIP } from 'node:net';
 import { UnavailableError } from '../schema/kind.js';
 

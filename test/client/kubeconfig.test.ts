@@ -1,8 +1,10 @@
+import { once } from 'node:events';
 import { chmodSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:https';
 import { delimiter, dirname, join } from 'node:path';
 import t from 'tap';
 import { connect } from '../../src/client/api.js';
-import { createAuthority } from '../../src/tls/certificates.js';
+import { createAuthority, createServingPair } from '../../src/tls/certificates.js';
 import { run } from '../../tools/cluster/processes.js';
 import { findProgram } from '../../tools/cluster/programs.js';
 import { fakeApi, kubeconfigOf } from '../support/fake-api.js';
@@ -20,6 +22,11 @@ const exec = {
   env: [{ name: 'SUFFIX', value: '-plugin' }],
   interactiveMode: 'Never',
   provideClusterInfo: true,
+};
+const claims = Buffer.from('{"exp":4102444800}').toString('base64url');
+const oidc = {
+  name: 'oidc',
+  config: { 'id-token': `e30.${claims}.e30`, 'client-id': 'a', 'idp-issuer-url': 'https://127.0.0.1:1' },
 };
 
 async function setUp(t) {
@@ -89,6 +96,16 @@ t.test(
       ],
       ['a plugin, beside its kubeconfig', [write('inner/f', config('f', { exec }))], '/f Bearer from-plugin'],
       ['a token before a plugin', [write('inner/g', config('g', { token: 'g', exec }))], '/g Bearer g'],
+      [
+        'a password',
+        [write('i', config('i', { username: 'me', password: 'pw' }))],
+        `/i Basic ${btoa('me:pw')}`,
+      ],
+      [
+        'the oidc auth provider',
+        [write('j', config('j', { 'auth-provider': oidc }))],
+        `/j Bearer ${oidc.config['id-token']}`,
+      ],
       [
         'impersonation',
         [write('h', config('h', { token: 'h', as: 'dev', 'as-groups': ['x', 'y'] }))],
@@ -183,6 +200,28 @@ t.test("it knows the context's namespace", async (t) => {
     [named, config('a')].map((content) => connect(write('a', content), 5000).namespace),
     ['shop', 'default'],
   );
+});
+
+t.test('a client certificate is shown, from the kubeconfig or from files', async (t) => {
+  const { write } = await setUp(t);
+  const authority = await createAuthority();
+  const [serving, { cert, key }] = [
+    await createServingPair(authority, ['127.0.0.1']),
+    await createAuthority(),
+  ];
+  const server = createServer({ ...serving, requestCert: true, ca: cert }, (_, response) =>
+    response.end('1'),
+  );
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  t.teardown(() => server.close().closeAllConnections());
+  const cluster = {
+    server: `https://127.0.0.1:${server.address().port}`,
+    'certificate-authority': write('ca', authority.cert),
+  };
+  const ask = (user) => connect(write('a', kubeconfigOf('a', cluster, user)), 5000).call('/');
+  t.equal(await ask({ 'client-certificate-data': btoa(cert), 'client-key-data': btoa(key) }), 1);
+  t.equal(await ask({ 'client-certificate': write('cert', cert), 'client-key': write('key', key) }), 1);
+  await t.rejects(ask({}), { message: /^the API server cannot be reached/ });
 });
 
 t.test('a rotated token is used at once', async (t) => {

@@ -1,9 +1,10 @@
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { connect as connectSocket } from 'node:net';
+import { connect as connectSocket, createServer as createSocketServer } from 'node:net';
 import { dirname } from 'node:path';
 import { pipeline } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
 import t from 'tap';
 import { connect } from '../../src/client/api.js';
 import { proxyFor } from '../../src/client/proxy.js';
@@ -81,4 +82,43 @@ t.test('it goes through HTTPS_PROXY as kubectl does', await needsPrograms('kubec
   Object.assign(process.env, env);
   t.strictSame(await connect(fake.kubeconfig, 5000).call('/thing'), { found: true });
   t.strictSame(tunnels, Array(2).fill(`api.localhost:${port} Basic ${btoa('me:pass')}`));
+});
+
+async function behindProxy(t, proxy, scheme) {
+  const fake = await fakeApi(t);
+  fake.serve('/thing', { found: true });
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  t.teardown(() => proxy.close());
+  const cluster = { ...fake.cluster, 'proxy-url': `${scheme}://127.0.0.1:${proxy.address().port}` };
+  writeFileSync(fake.kubeconfig, JSON.stringify(kubeconfigOf('a', cluster, { token: 'a' })));
+  return (silenceMs = 10_000) => connect(fake.kubeconfig, silenceMs).call('/thing');
+}
+
+t.test('a proxy may be slow, and one that is silent is given up', async (t) => {
+  let isSilent = false;
+  const proxy = createServer().on('connect', async ({ url }, client) => {
+    if (isSilent) return client.resume().on('end', () => client.destroy());
+    await sleep(1500);
+    client.write('HTTP/1.1 200 OK\r\n\r\n');
+    pipeline(client, connectSocket(url.split(':')[1], '127.0.0.1'), client, () => undefined);
+  });
+  const ask = await behindProxy(t, proxy, 'http');
+  t.strictSame(await ask(), { found: true });
+  isSilent = true;
+  await t.rejects(ask(200), { message: 'the API server cannot be reached: ERR_PROXY_TUNNEL' });
+});
+
+t.test("it goes through a kubeconfig's SOCKS proxy", async (t) => {
+  let tunnels = 0;
+  const proxy = createSocketServer(async (client) => {
+    await once(client, 'data');
+    client.write(Buffer.from([5, 0]));
+    const [request] = await once(client, 'data');
+    tunnels++;
+    client.write(Buffer.from([5, 0, 0, 1, 127, 0, 0, 1, 0, 0]));
+    const port = request.readUInt16BE(request.length - 2);
+    pipeline(client, connectSocket(port, '127.0.0.1'), client, () => undefined);
+  });
+  const ask = await behindProxy(t, proxy, 'socks5');
+  t.strictSame([await ask(), tunnels], [{ found: true }, 1]);
 });

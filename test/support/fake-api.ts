@@ -83,6 +83,8 @@ function forward({ kubeconfig, port }, path, { method, headers, body }, response
   const ca = readFileSync(clusters[0].cluster['certificate-authority']);
   const signed = { ...headers, authorization: `Bearer ${users[0].user.token}` };
   httpsRequest({ host: '127.0.0.1', port, path, method, headers: signed, ca }, (answer) => {
+    // The client has given up.
+    if (response.destroyed) return answer.resume();
     response.writeHead(answer.statusCode, answer.headers).flushHeaders();
     pipeline(answer, response, () => undefined);
   })
