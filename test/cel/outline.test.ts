@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import t from 'tap';
 import { escapedName, outlineOf } from '../../src/cel/outline.js';
 import { RULED } from '../support/crd-samples.js';
@@ -23,7 +23,7 @@ t.test('the fields of self are found, and not its methods or those of other valu
 t.test('an escaped name leads back to its field', async (t) => {
   const parts = fc.constantFrom('a', 'dot', 'in', 'namespace', '-', '.', '/', '__');
   const names = fc.array(parts, { minLength: 1, maxLength: 4 }).map((chosen) => chosen.join(''));
-  const fields = fc.sample(names, { seed: 1, numRuns: 300 });
+  const fields = await fc.sample(names, { seed: 1, numRuns: 300 });
   t.strictSame(
     fields.map((field) => outlineOf(`self.${escapedName(field)}`).selections[0][0]),
     fields,

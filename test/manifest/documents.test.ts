@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { dump } from 'js-yaml';
 import t from 'tap';
 import { readDocuments } from '../../src/manifest/documents.js';
@@ -228,7 +228,7 @@ t.test('any data survives being written as JSON or YAML and read back', async (t
     const texts = [JSON.stringify(object, null, 2), dump(object, { forceQuotes: true })];
     return texts.every((text) => JSON.stringify(read(text)[0].object) === JSON.stringify(object));
   });
-  t.doesNotThrow(() => fc.assert(property, { seed: SEED, numRuns: 500 }));
+  await t.resolves(fc.assert(property, { seed: SEED, numRuns: 500 }));
 });
 
 t.test('any text gives documents, with no exception and no quotation', async (t) => {
@@ -254,5 +254,5 @@ t.test('any text gives documents, with no exception and no quotation', async (t)
         d.status === 'manifest' ? d.locate(['a', 0]).line > 0 : !d.reason.includes('SECRET'),
       ),
   );
-  t.doesNotThrow(() => fc.assert(property, { seed: SEED, numRuns: 20_000 }));
+  await t.resolves(fc.assert(property, { seed: SEED, numRuns: 20_000 }));
 });

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import t from 'tap';
 import { run, succeed } from '../../tools/cluster/processes.js';
 import { findProgram } from '../../tools/cluster/programs.js';
@@ -96,7 +96,7 @@ t.test('in random templates, Helm loses each value that draws a warning', needs,
         .map(([a, b, c]) => `{{ if ${a} }}A${b}{{ else }}B${c}{{ end }}`),
     ),
   }));
-  const cases = fc.sample(block, { numRuns: 300, seed: 1 });
+  const cases = await fc.sample(block, { numRuns: 300, seed: 1 });
   const section = { n: 0, off: false, on: true, two: 2 };
   const config = Object.fromEntries(cases.map((_, at) => [`c${at}`, section]));
   const spelt = (call) =>
