@@ -52,7 +52,7 @@ export function isReplacedByPatch({ name }: Node): boolean {
 export function patchKeysOf({ schema, name }: Node): readonly string[] | undefined {
   if (name === 'ObjectMeta.finalizers') return [];
   const isMerged = schema?.listKeys?.length && name !== 'ResourceRequirements.claims';
-  return isMerged ? schema.listKeys?.slice(0, 1) : undefined;
+  return isMerged ? schema.listKeys.slice(0, 1) : undefined;
 }
 
 /** What tells an entry from the others in its list, by the schema's keys or by those given. */

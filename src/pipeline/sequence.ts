@@ -71,7 +71,7 @@ export function byIdentity(
 /** One sequence for each file: among many rendered charts, one's hook says nothing about another's objects. */
 export function sequencesOf(items: readonly Inspected[], isOne: boolean): Inspected[][] {
   const objects = items.filter(({ object }) => object !== undefined);
-  return [...groupBy(objects, ({ subject }) => (isOne ? '' : (subject.file ?? ''))).values()];
+  return [...Map.groupBy(objects, ({ subject }) => (isOne ? '' : (subject.file ?? ''))).values()];
 }
 
 export function toWrites(items: readonly Inspected[]): Write[] {

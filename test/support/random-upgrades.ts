@@ -63,8 +63,8 @@ export async function releaseWith(cluster, { namespace, version, history, object
     for (const object of objects) {
       const { json } = await cluster.api('GET', pathOf(object, namespace));
       const pod = json.spec?.template?.spec;
-      pod?.containers?.[0] && (pod.containers[0].env ??= []).push({ name: 'BY_HAND', value: 'a' });
-      pod?.containers && (pod.volumes ??= []).push({ name: 'by-hand', emptyDir: {} });
+      if (pod?.containers?.[0]) (pod.containers[0].env ??= []).push({ name: 'BY_HAND', value: 'a' });
+      if (pod?.containers) (pod.volumes ??= []).push({ name: 'by-hand', emptyDir: {} });
       const { metadata, ...rest } = json;
       const edited = { ...changed({ ...rest, metadata: {} }, random).object, metadata };
       await cluster.api('PUT', `${pathOf(object, namespace)}?fieldManager=other`, edited);
