@@ -1,11 +1,11 @@
-// `npm run demo`: real Helm against a real API server, first denied, then warned, then mended.
+// `npm run demo`: real Helm against a real API server, first with the plugin, and then with the webhook.
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { stringAt, stringsAt } from '../src/manifest/json.js';
-import { startControlPlane } from './cluster/control-plane.js';
+import { startControlPlane, type ControlPlane } from './cluster/control-plane.js';
 import { registerWebhook, startServer } from './cluster/fieldgate.js';
-import type { Result } from './cluster/processes.js';
+import { succeed, type Result } from './cluster/processes.js';
 import { findProgram, MissingProgramError } from './cluster/programs.js';
 import { recordOf, releaseOf, reviewOf, writeChart } from './releases.js';
 
@@ -44,10 +44,26 @@ function show(command: string, { stdout, stderr, code }: Result): boolean {
   return code === 0;
 }
 
+async function showPlugin(cluster: ControlPlane): Promise<void> {
+  console.log(
+    '\nThe Helm plugin needs nothing in the cluster. Another Service there holds the node port 30080.\n',
+  );
+  await succeed(cluster.helm(['plugin', 'install', join(import.meta.dirname, '..')]));
+  await succeed(cluster.kubectl(['create', 'service', 'nodeport', 'older', '--tcp=80', '--node-port=30080']));
+  const chart = writeChart(cluster.folder, {
+    'templates/service.yaml': service('loadBalancerIp').replace('port: 80', 'port: 80, nodePort: 30080'),
+  });
+  const { code, stdout } = await cluster.helm(['fieldgate', 'upgrade', '--install', 'shop', chart]);
+  console.log(`$ helm fieldgate upgrade --install shop ./web\n${stdout.replaceAll(chart, 'web')}`);
+  if (code !== 1) throw new Error('the plugin did not find the errors');
+}
+
 async function withCluster(): Promise<void> {
   await findProgram('helm');
-  console.log('Starting etcd, kube-apiserver and fieldgate on 127.0.0.1');
+  console.log('Starting etcd and kube-apiserver on 127.0.0.1');
   const cluster = await startControlPlane();
+  await showPlugin(cluster);
+  console.log('The webhook guards every deploy, whoever runs it. Starting it.');
   const server = await startServer(cluster.folder, [`--kubeconfig=${cluster.kubeconfig}`]);
   await registerWebhook(cluster, server);
   await tell(async ({ field, mode }) => {

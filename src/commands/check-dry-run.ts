@@ -4,17 +4,17 @@ import { join } from 'node:path';
 import { presentManager } from '../dry-run/requests.js';
 import { writeTrier } from '../dry-run/trials.js';
 import { InputError } from '../manifest/files.js';
-import { holdsCiphertext, holdsPlaceholder } from '../manifest/placeholders.js';
 import type { Deployer } from '../pipeline/deployer.js';
 import type { ManifestSet } from '../pipeline/read.js';
-import type { PartlyKnown } from '../repository/partly-known.js';
+import { isKnownInPart } from '../repository/partly-known.js';
 import type { CheckOptions } from './check-flags.js';
 import { check } from './check.js';
 import { dryRunSources, showTrials } from './dry-run.js';
 import { runPlugin } from './helm.js';
 import { openCluster } from './open-cluster.js';
 
-const NO_FLAGS = { force: false, forceConflicts: true, takeOwnership: false, noHooks: false };
+const NOT_NAMED = 'its chart was not named on the command line';
+const FLAGS = { force: false, forceConflicts: true, takeOwnership: false, noHooks: false };
 
 export async function checkDryRun(paths: readonly string[], options: CheckOptions): Promise<number> {
   const chart = paths.find((path) => path.endsWith('.tgz') || existsSync(join(path, 'Chart.yaml')));
@@ -30,27 +30,24 @@ export async function checkDryRun(paths: readonly string[], options: CheckOption
     const tryAll = writeTrier({ api, applier, namespace, onProgress: showTrials });
     const tryWrites: Deployer['tryWrites'] = async (writes) => {
       const reasons = writes.map(({ manifest }) =>
-        origin.type === 'release' ? NOT_NAMED : whyNotSent(manifest),
+        origin.type === 'release'
+          ? NOT_NAMED
+          : isKnownInPart(manifest)
+            ? 'it is known only in part'
+            : undefined,
       );
       const trials = (await tryAll(writes.filter((_, index) => reasons[index] === undefined))).values();
       return reasons.map(
         (reason) => (reason === undefined && trials.next().value) || { status: 'untried', reason },
       );
     };
-    return { flags: NO_FLAGS, previous: [], tryWrites };
+    return { flags: FLAGS, previous: [], tryWrites };
   };
   return check(
     paths,
     { ...options, namespace: options.namespace ?? api.namespace },
     { sources: await dryRunSources(api), deployerFor },
   );
-}
-
-const NOT_NAMED = 'its chart was not named on the command line';
-
-function whyNotSent({ lacks, variables, object }: PartlyKnown): string | undefined {
-  const isWhole = lacks === undefined && !holdsCiphertext(object) && !(variables && holdsPlaceholder(object));
-  return isWhole ? undefined : 'it is known only in part';
 }
 
 function tryChart(chart: string, release: string, options: CheckOptions): Promise<number> {

@@ -8,6 +8,7 @@ import { storedReader } from '../dry-run/requests.js';
 import { dryRunsOnly } from '../dry-run/send.js';
 import type { SchemaSource } from '../schema/kind.js';
 import type { Sources } from './load-schemas.js';
+import { progress } from './progress.js';
 
 export async function dryRunSources(api: Api): Promise<Sources> {
   const live = await clusterSchemas(api);
@@ -32,10 +33,6 @@ export async function dryRunSources(api: Api): Promise<Sources> {
   return { schemas, cluster: { ...clusterView(dryRunsOnly(api)), stored: storedReader(api) } };
 }
 
-export function showProgress(text: string): void {
-  if (process.stderr.isTTY) process.stderr.write(`\r\x1b[K${text}`);
-}
-
 export function showTrials(done: number, all: number): void {
-  showProgress(`trying: ${done} of ${all}`);
+  progress(`trying: ${done} of ${all}`);
 }

@@ -17,12 +17,13 @@ import { readFiles } from '../pipeline/read.js';
 import type { Operation } from '../rules/origin.js';
 import { addVerdicts, emptyResults } from '../report/results.js';
 import { crdTextsOf } from '../repository/charts/chart.js';
-import { dryRunSources, showProgress, showTrials } from './dry-run.js';
+import { dryRunSources, showTrials } from './dry-run.js';
 import { loadChart, releaseSet } from './helm-release.js';
 import type { PluginOptions } from './helm-flags.js';
 import { loadSettings } from './load-configuration.js';
 import { openCluster } from './open-cluster.js';
 import { printCheck } from './print-results.js';
+import { progress } from './progress.js';
 
 /** Helm's global flags reach a plugin, and the Helm that it runs, through the environment. */
 export async function runPlugin(
@@ -38,7 +39,7 @@ export async function runPlugin(
     const helm = openHelm(process.env.HELM_BIN ?? 'helm', folder);
     return await foretell(helm, command, args, options);
   } catch (error) {
-    showProgress('');
+    progress('');
     if (!(error instanceof HelmError)) throw error;
     process.stderr.write(error.message);
     return error.exitStatus;
@@ -58,7 +59,7 @@ async function foretell(
   const { project, configuration } = await loadSettings([chartName], options.config);
   const api = connectAsHelm(process.env);
 
-  showProgress('rendering');
+  progress('rendering');
   const chart = await localChart(helm, chartName, given.flags);
   const saved = withPipesSaved(helm, given.flags);
   const flags = chart === chartName ? saved : without(saved, SOURCE_FLAGS);
@@ -76,7 +77,7 @@ async function foretell(
   const previous = pending.operation === 'upgrade' ? await comparing : [];
   const setting = { policy: toPolicy(configuration), ...(await connecting) };
 
-  showProgress('reading the cluster');
+  progress('reading the cluster');
   const deployer = { ...helmDeployer(api, pending, flagsOf(flags, pending)), previous };
   const { set, shown } = releaseSet(pending, await load(chart), { chartName, given: given.flags, saved });
   const [verdicts, refusals] = await Promise.all([
@@ -92,7 +93,7 @@ async function foretell(
     .filter(({ isByFieldgate }) => !isByFieldgate || results.summary.errors === 0)
     .map((refusal) => ({ ...refusal, place: { file: chartName } }));
   addVerdicts(results, await checkSet({ ...readFiles([], set), noted }, setting));
-  showProgress('');
+  progress('');
   return printCheck(results, { output: options.output, allowNetwork: true }, configuration, setting);
 }
 

@@ -9,6 +9,7 @@ import {
   type Json,
   type JsonObject,
 } from '../manifest/json.js';
+import type { Path } from '../manifest/path.js';
 import type { PlannedWrite } from '../pipeline/deployer.js';
 import { causesOf } from './explain.js';
 import { fieldPath } from './field-path.js';
@@ -74,13 +75,19 @@ const grantsRight: MayCure = (earlier, { refused, namespace: wanted }) => {
   });
 };
 
-const changesAdmission: MayCure = (earlier, { refused, namespace, plural }) => {
+const changesAdmission: MayCure = (earlier, { refused, body, namespace, plural }) => {
   const judge = judgeOf(refused);
   const { kind } = earlier.manifest.type;
   const isByAdmission =
     judge !== undefined || (refused.code === 403 && userWithoutRight(refused) === undefined);
   if (kind === 'Namespace')
     return isByAdmission && nameOf(earlier) === namespace && changes(earlier, 'metadata', 'labels');
+  if (kind === 'StorageClass')
+    return (
+      isByAdmission && !isOverQuota(refused) && nameOf(earlier) === stringAt(body, 'spec', 'storageClassName')
+    );
+  if (kind === 'Service' && plural === 'services' && isOverQuota(refused))
+    return earlier.namespace === namespace && storedOf(earlier) !== undefined;
   if (kind === 'LimitRange')
     return (
       earlier.namespace === namespace &&
@@ -131,6 +138,21 @@ export function holdsAll(service: JsonObject | undefined, { refused, body }: Att
       return isTaken === true && held.includes(valueAt(body, ...fieldPath(field, body)));
     })
   );
+}
+
+/** The dry runs of two Services that ask for one free node port both pass. This gives the second one's port. */
+export function portTakenAmong(earlier: readonly PlannedWrite[], write: PlannedWrite): Path | undefined {
+  const taken = new Set(earlier.flatMap(nodePortsOf));
+  const index = nodePortsOf(write).findIndex((port) => Boolean(port) && taken.has(port));
+  return index < 0 ? undefined : ['spec', 'ports', index, 'nodePort'];
+}
+
+function nodePortsOf({ manifest: { type, object }, phase }: PlannedWrite): (Json | undefined)[] {
+  const hasThem =
+    type.group === '' && /^(NodePort|LoadBalancer)$/.test(stringAt(object, 'spec', 'type') ?? '');
+  return hasThem && phase === 'object'
+    ? arrayAt(object, 'spec', 'ports').map((port) => valueAt(port, 'nodePort'))
+    : [];
 }
 
 function changes(write: PlannedWrite, ...path: string[]): boolean {

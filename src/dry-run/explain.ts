@@ -46,7 +46,7 @@ export function explain(
   if (message.includes('failed calling webhook')) return [{ path: [], words: `${by}cannot be called` }];
   const causes = causesOf(refused).map((cause) => ({
     path: fieldPath(stringAt(cause, 'field') ?? '', sent),
-    words: `${by && `${by}says: `}${describeCause(cause, hide)}`,
+    words: by === '' ? describeCause(cause, hide) : `${by}says: ${hide(stringAt(cause, 'message') ?? '')}`,
   }));
   if (causes.length > 0) return causes;
   if (judge === undefined && DECODING.test(message)) {

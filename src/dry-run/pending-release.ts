@@ -107,7 +107,15 @@ async function afterCrds(
   }
 
   // Only Helm knows which subcharts are switched on.
-  const installed = crdsOf(await render(crds, '--include-crds'), release);
+  const output = await render(crds, '--include-crds').catch((error: unknown): undefined => {
+    // A template may demand what only `lookup` finds. Then the dry run's release stands, with every CRD.
+    if (direct instanceof HelmError || canLookUp) throw error;
+  });
+  if (output === undefined) {
+    const sourced = crds.map((text, index) => `---\n# Source: crds/${index + 1}\n${text}\n`);
+    return { ...pending, crds: crdsOf(sourced.join(''), release) };
+  }
+  const installed = crdsOf(output, release);
   if (apisDefinedBy(installed).every((name) => served.has(name))) {
     if (direct instanceof HelmError) throw direct;
     return { ...direct, crds: installed };

@@ -8,7 +8,7 @@ import { groupKindOf } from '../manifest/manifest.js';
 import { memoise } from '../manifest/memoise.js';
 import type { Deployer, PlannedWrite, Trial } from '../pipeline/deployer.js';
 import { isCrd } from '../schema/crd.js';
-import { cureAmong, holdsAll, nameOf, storedOf } from './earlier-writes.js';
+import { cureAmong, holdsAll, nameOf, portTakenAmong, storedOf } from './earlier-writes.js';
 import { causesOf, conflictingManagerOf, explain, toNoted, type Explanation } from './explain.js';
 import { tryPods } from './pods.js';
 import { CONCURRENT_REQUESTS, isStale, sendWrite, type Applier, type Collection } from './requests.js';
@@ -75,6 +75,8 @@ export function writeTrier(deploy: Deploy): Deployer['tryWrites'] {
         return untried(CRD_TO_COME);
       if ('refused' in answer && !(write.isRecreated && answer.refused.reason === 'AlreadyExists'))
         return judge(result, answer.refused, upTo(index), deploy);
+      const path = write.manifest.type.kind === 'Service' ? portTakenAmong(upTo(index), write) : undefined;
+      if (path !== undefined) return refusal([{ path, words: 'an earlier Service takes this node port' }]);
       const object = 'object' in answer ? answer.object : undefined;
       const earlier = write.phase === 'object' ? all : upTo(index);
       const pods = await tryPods(deploy.api, {

@@ -11,7 +11,7 @@ t.test('the demo shows real Helm, and cleans up', await needsCluster(), async (t
   const TMPDIR = scratchFolder(t);
   t.match(await demo({ TMPDIR }), {
     code: 0,
-    stdout: /denied the request[^]*Warning: fieldgate[^]*has been upgraded/,
+    stdout: /\[refused-by-server\][^]*denied the request[^]*Warning: fieldgate[^]*has been upgraded/,
   });
   t.strictSame(
     readdirSync(TMPDIR).filter((name) => name.startsWith('fieldgate')),

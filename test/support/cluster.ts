@@ -5,8 +5,8 @@ import { succeed, until } from '../../tools/cluster/processes.js';
 import { writeChart } from '../../tools/releases.js';
 
 /** A control plane for one test file, with the verbs of a user's story. */
-export async function clusterFor(t) {
-  const cluster = await startControlPlane();
+export async function clusterFor(t, options?) {
+  const cluster = await startControlPlane(undefined, [], options);
   t.teardown(() => cluster.stop());
   const send = (args, object) => cluster.kubectl([...args, '--filename=-'], JSON.stringify(object));
   return {
