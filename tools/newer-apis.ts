@@ -9,7 +9,7 @@ import { groupKindOf } from '../src/manifest/manifest.js';
 import { readBundle } from '../src/schema/bundled.js';
 import type { CompactSchema } from '../src/schema/compact.js';
 import { DEFAULT_KUBE_VERSION, minorOf } from '../src/schema/kube-versions.js';
-import type { Newer } from '../src/schema/newer.js';
+import type { Newer } from '../src/schema/kind.js';
 import { run, succeed } from './cluster/processes.js';
 
 interface Attribute {

@@ -8,7 +8,7 @@ import {
   lacks,
   typeNameOf,
   type Opaque,
-  type Fields,
+  type CelMap,
   type Functions,
   type List,
   type Runtime,
@@ -49,8 +49,8 @@ export function listFunctions(): Functions {
   ]);
   return {
     ...Object.fromEntries(whole),
-    'items(map)': (map: Fields, runtime: Runtime) => listOf(map.keys(), map.size, runtime),
-    'entries(map)': (map: Fields, runtime: Runtime) => listOf(map, map.size, runtime),
+    'items(map)': (map: CelMap, runtime: Runtime) => listOf(map.keys(), map.size, runtime),
+    'entries(map)': (map: CelMap, runtime: Runtime) => listOf(map, map.size, runtime),
     'indexOf(list,any)': (list: List, value: Value, { budget }: Runtime) =>
       BigInt(list.findIndex((item) => equal(item, value, budget))),
     'lastIndexOf(list,any)': (list: List, value: Value, { budget }: Runtime) =>

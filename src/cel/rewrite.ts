@@ -16,11 +16,11 @@ const own = (variable: string): string => `_${variable}`;
 
 export const SELF = own('self');
 
-type Scope = readonly string[];
+type LoopVariables = readonly string[];
 
 const call = (name: string, ...args: string[]): string => `call("${name}", [${args.join(', ')}])`;
 
-export function rewrite(node: ASTNode, scope: Scope = [SELF]): string {
+export function rewrite(node: ASTNode, scope: LoopVariables = [SELF]): string {
   const inner = (child: ASTNode): string => rewrite(child, scope);
   switch (node.op) {
     case 'value':
@@ -70,7 +70,7 @@ function rewriteLiteral(written: string, value: unknown): string {
   return written.replace(/[^\0-\x7f]+/g, (text) => Buffer.from(text).toString('hex').replace(/../g, '\\x$&'));
 }
 
-function rewriteCall(name: string, args: readonly ASTNode[], scope: Scope): string {
+function rewriteCall(name: string, args: readonly ASTNode[], scope: LoopVariables): string {
   const [first] = args;
   if (name === 'has' && first?.op === '.')
     return call(name, rewrite(first.args[0], scope), `"${first.args[1]}"`);
@@ -81,7 +81,12 @@ function rewriteCall(name: string, args: readonly ASTNode[], scope: Scope): stri
   return `${name}(${texts.map((text) => call('read', text)).join(', ')})`;
 }
 
-function rewriteMethod(name: string, receiver: ASTNode, args: readonly ASTNode[], scope: Scope): string {
+function rewriteMethod(
+  name: string,
+  receiver: ASTNode,
+  args: readonly ASTNode[],
+  scope: LoopVariables,
+): string {
   if (receiver.op === 'id' && NAMESPACES.has(receiver.args) && !scope.includes(own(receiver.args)))
     return rewriteCall(`${receiver.args}.${name}`, args, scope);
   if (OPTIONAL_METHODS.has(name))
@@ -96,7 +101,7 @@ function rewriteMethod(name: string, receiver: ASTNode, args: readonly ASTNode[]
   return `cel.bind(held, ${rewrite(receiver, scope)}, held.hasValue() ? dyn(${mapped}) : optional.none())`;
 }
 
-function rewriteLoop(name: string, range: string, args: readonly ASTNode[], scope: Scope): string {
+function rewriteLoop(name: string, range: string, args: readonly ASTNode[], scope: LoopVariables): string {
   const macro = name === 'existsOne' ? 'exists_one' : name;
   const hasTwoVariables = TRANSFORMS.has(name) || (name !== 'map' && args.length === 3);
   const variables = args.slice(0, hasTwoVariables ? 2 : 1).map(variableOf);

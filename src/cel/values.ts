@@ -13,9 +13,9 @@ export class Opaque<Content = unknown> {
 
 /** An int is a bigint and a double is a number. */
 export type Value =
-  null | boolean | bigint | number | string | Uint8Array | List | Fields | Opaque | Optional;
+  null | boolean | bigint | number | string | Uint8Array | List | CelMap | Opaque | Optional;
 
-export type Fields = Map<Value, Value>;
+export type CelMap = Map<Value, Value>;
 
 export interface List extends Array<Value> {
   /** For a set or a keyed list, whose order means nothing: the fields that identify an entry. */
@@ -123,7 +123,7 @@ function sameItems(a: List, b: List, budget: Budget): boolean {
   return b.every((item) => includes(a, item, budget));
 }
 
-function sameFields(a: Fields, b: Fields, budget: Budget): boolean {
+function sameFields(a: CelMap, b: CelMap, budget: Budget): boolean {
   for (const [key, value] of a) {
     const other = b.get(key);
     if (other === undefined || !equal(value, other, budget)) return false;

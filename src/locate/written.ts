@@ -6,7 +6,7 @@ import { memoise } from '../manifest/memoise.js';
 import type { Path } from '../manifest/path.js';
 import { chartsOf, type ChartNode } from '../helm/chart-tree.js';
 import { gives, keysIn, routesTo, type Routes } from './key-routes.js';
-import { is, type Output } from '../templates/operand.js';
+import { is, type Printout } from '../templates/operand.js';
 import { textOf, type Release } from '../helm/release.js';
 import { templateKeys, type Blank } from '../templates/template-keys.js';
 import type { TemplateLine } from '../templates/template-syntax.js';
@@ -138,7 +138,7 @@ function onlyOf(sources: readonly TemplateLine[]): TemplateLine | undefined {
 }
 
 /** A template that could not be followed can still be searched. */
-function asText(charts: readonly ChartNode[], template: string): Output {
+function asText(charts: readonly ChartNode[], template: string): Printout {
   const files = charts.flatMap(
     ({ chart, folder }) => chart?.templates?.filter(({ name }) => `${folder}/${name}` === template) ?? [],
   );
@@ -149,7 +149,7 @@ function asText(charts: readonly ChartNode[], template: string): Output {
 }
 
 /** The lines on which each key stands, in a template and in those that it includes, however they are put together. */
-function keyLines(flow: Flow, output: Output): Map<string, TemplateLine[]> {
+function keyLines(flow: Flow, output: Printout): Map<string, TemplateLine[]> {
   const lines = new Map<string, TemplateLine[]>();
   const reached = flow.reach([output], (operand) => (is('context')(operand) ? [] : flow.partsOf(operand)));
   const pieces = new Set([...reached].filter(is('output')).flatMap((inner) => flow.piecesIn(inner)));
@@ -158,8 +158,7 @@ function keyLines(flow: Flow, output: Output): Map<string, TemplateLine[]> {
     flow.spend(piece.text.length >> 2);
     for (const [at, text] of piece.text.split('\n').entries()) {
       for (const key of keysIn(text)) {
-        if (!lines.has(key)) lines.set(key, []);
-        lines.get(key)?.push({ template: piece.template, line: piece.line + at });
+        lines.getOrInsert(key, []).push({ template: piece.template, line: piece.line + at });
       }
     }
   }

@@ -10,7 +10,7 @@ export class InputError extends Error {}
 export const MANIFEST_FILE = /\.(ya?ml|json)$/i;
 export const KUSTOMIZATION_FILES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 export const PROJECT_FILE = '.fieldgate.yaml';
-export const MAX_FILE_MIB = 256;
+const MAX_FILE_MIB = 256;
 
 /** `helm template . > all.yaml` leaves an empty file when it fails. */
 export const EMPTY_FILE = 'it is empty; did the command that wrote it fail?';

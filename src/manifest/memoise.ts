@@ -7,9 +7,5 @@ export function memoise<Question, Answer>(
   keyOf: (question: Question) => unknown = (question) => question,
 ): (question: Question) => Answer {
   const answers = new Map<unknown, Answer>();
-  return (question) => {
-    const key = keyOf(question);
-    if (!answers.has(key)) answers.set(key, compute(question));
-    return answers.get(key) as Answer;
-  };
+  return (question) => answers.getOrInsertComputed(keyOf(question), () => compute(question));
 }

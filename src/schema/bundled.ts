@@ -2,10 +2,17 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { groupKindOf, type TypeName } from '../manifest/manifest.js';
 import type { CompactSchema } from './compact.js';
-import { openKind, type Kind, type KindDefinition, type SchemaSource, type Server } from './kind.js';
+import {
+  openKind,
+  type Kind,
+  type KindDefinition,
+  type Newer,
+  type SchemaSource,
+  type Server,
+} from './kind.js';
 import { DEFAULT_KUBE_VERSION, KUBE_VERSIONS, minorOf, TABLES_READ_AGAINST } from './kube-versions.js';
 import { LATER_VERSIONS, type LaterVersion } from './later-versions.js';
-import { newerApisOf, type Newer } from './newer.js';
+import { newerApisOf } from './newer.js';
 import { openCatalogue, type Catalogue } from './openapi.js';
 
 /** What a default API server of one version serves. */

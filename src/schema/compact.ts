@@ -7,7 +7,7 @@ const TYPES_BY_NAME = new Map<unknown, number>(Object.entries(TYPES));
 
 /**
  * The part of an OpenAPI schema that decides a verdict, as plain data that can be stored or sent.
- * Users' snapshots store it, with its constraints: a key may be added, but to change the meaning of one
+ * Users' snapshots store it, with its constraints: a key may be added, but to change what one says
  * takes a new format in `cluster/snapshot.ts`.
  */
 export interface CompactSchema {

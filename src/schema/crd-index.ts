@@ -69,7 +69,7 @@ export function findAmong(documents: readonly Document[]): FindCrd {
 }
 
 /** The documents that may be CRDs, the last first. `kubectl get crds --output yaml` prints them as one list. */
-export function crdTexts(text: string): string[] {
+function crdTexts(text: string): string[] {
   return [...splitDocuments(text)]
     .flatMap(({ text: document }) => {
       const end = document.startsWith('apiVersion: v1\nitems:\n- ')

@@ -3,7 +3,7 @@ import { groupKindOf, type Manifest } from '../manifest/manifest.js';
 import { BrokenCrdError, crdDefect, defineCrd, kindNamedBy } from './crd.js';
 import type { KindDefinition } from './kind.js';
 
-type Entry = { define: () => KindDefinition } | { defect: string };
+type CrdEntry = { define: () => KindDefinition } | { defect: string };
 
 /** CRDs that were read from manifests. */
 export interface CrdSet {
@@ -16,15 +16,14 @@ export interface CrdSet {
 
 /** Each CRD is compacted at once, since most of it is descriptions. With `keepsWhole`, only when it is asked for. */
 export function crdSet(keepsWhole = false): CrdSet {
-  const byKind = new Map<string, Map<string | undefined, Entry>>();
+  const byKind = new Map<string, Map<string | undefined, CrdEntry>>();
   return {
     add: ({ object }, scope) => {
       const named = kindNamedBy(object);
       const defect = crdDefect(object);
       if (named === undefined) return defect;
-      const byScope = byKind.get(groupKindOf(named)) ?? new Map<string | undefined, Entry>();
       const entry = defect === undefined ? { define: definerOf(object, keepsWhole) } : { defect };
-      byKind.set(groupKindOf(named), byScope.set(scope, entry));
+      byKind.getOrInsert(groupKindOf(named), new Map()).set(scope, entry);
       return defect;
     },
     find: (type, scope) => {

@@ -1,12 +1,9 @@
 import { isObject, valueAt, type Json } from '../manifest/json.js';
 import type { Path } from '../manifest/path.js';
 import { GATED_FIELDS, GATED_VALUES, STRICT_ADDRESSES, type GatedField } from './gated-fields.js';
-import type { Kind } from './kind.js';
+import type { Gates, Kind } from './kind.js';
 import { minorOf } from './kube-versions.js';
 import { childSchema, type Schema } from './schema.js';
-
-/** Whether each feature gate is on. A gate that a server does not list has become part of Kubernetes. */
-export type Gates = Record<string, boolean>;
 
 const METRIC = 'kubernetes_feature_enabled{';
 

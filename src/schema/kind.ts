@@ -1,7 +1,5 @@
 import type { TypeName } from '../manifest/manifest.js';
 import type { CompactSchema, Components, KindSource } from './compact.js';
-import type { Gates } from './gates.js';
-import type { Newer } from './newer.js';
 import { linkSchema, type Schema } from './schema.js';
 
 export interface VersionDefinition {
@@ -11,6 +9,18 @@ export interface VersionDefinition {
   hasStatus: boolean;
   /** As JSON text in a packed definition. */
   schema: CompactSchema | string;
+}
+
+/** Whether each feature gate is on. A gate that a server does not list has become part of Kubernetes. */
+export type Gates = Record<string, boolean>;
+
+/** What a published client has and the bundles lack, such as alpha APIs. `npm run schemas` writes it. */
+export interface Newer {
+  version: string;
+  /** The API versions, by group and kind. */
+  apis: Record<string, string[] | undefined>;
+  /** By OpenAPI component. */
+  fields: Record<string, string[] | undefined>;
 }
 
 /** The API server that serves a built-in kind. */

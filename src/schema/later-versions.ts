@@ -1,11 +1,11 @@
 // What each Kubernetes after the default one changes in the APIs that it serves by default, as read in its source.
 // Delete a version's entry once `npm run schemas` has written its bundle from a running server.
 import type { CompactSchema } from './compact.js';
-import type { Gates } from './gates.js';
+import type { Gates } from './kind.js';
 import { OBJECT_META } from './schema.js';
 import { TYPES } from './types.js';
 
-type Fields = Record<string, CompactSchema>;
+type FieldSchemas = Record<string, CompactSchema>;
 
 export interface LaterVersion {
   version: string;
@@ -39,12 +39,12 @@ const listOf = (items: CompactSchema, listKeys?: string[]): CompactSchema => ({
   items,
   listKeys,
 });
-const object = (fields: Fields, ...required: string[]): CompactSchema => ({
+const object = (fields: FieldSchemas, ...required: string[]): CompactSchema => ({
   types: TYPES.object,
   properties: Object.entries(fields),
   required,
 });
-const resource = (fields: Fields, ...required: string[]): CompactSchema =>
+const resource = (fields: FieldSchemas, ...required: string[]): CompactSchema =>
   object({ apiVersion: string, kind: string, metadata: { ref: OBJECT_META }, ...fields }, ...required);
 const ofAdmission = (name: string): CompactSchema => ({ ref: `${ADMISSION}.${name}` });
 

@@ -2,18 +2,9 @@
 // Each function gives the first version that has the thing, and nothing where the cluster's version is known.
 import { groupKindOf, type TypeName } from '../manifest/manifest.js';
 import type { Path } from '../manifest/path.js';
-import type { Kind } from './kind.js';
+import type { Kind, Newer } from './kind.js';
 import { LATER_VERSIONS, type LaterVersion } from './later-versions.js';
 import { schemaAt } from './schema.js';
-
-/** What a published client has and the bundles lack, such as alpha APIs. `npm run schemas` writes it. */
-export interface Newer {
-  version: string;
-  /** The API versions, by group and kind. */
-  apis: Record<string, string[] | undefined>;
-  /** By OpenAPI component. */
-  fields: Record<string, string[] | undefined>;
-}
 
 function firstWith({ server }: Kind, has: (later: LaterVersion) => unknown): string | undefined {
   return server?.newer && LATER_VERSIONS.find(has)?.version;

@@ -45,17 +45,17 @@ export function addOpenApi(catalogue: Catalogue, document: Json, group: string, 
   }
 }
 
-interface Resource {
+interface ResourceNaming {
   plural: string;
   namespaced: boolean;
   hasStatus: boolean;
 }
 
-const UNLISTED: Resource = { plural: '', namespaced: false, hasStatus: false };
+const UNLISTED: ResourceNaming = { plural: '', namespaced: false, hasStatus: false };
 
 /** What a document's paths say of each kind. */
-function resourcesOf(document: Json): Map<string | undefined, Resource> {
-  const resources = new Map<string | undefined, Resource>();
+function resourcesOf(document: Json): Map<string | undefined, ResourceNaming> {
+  const resources = new Map<string | undefined, ResourceNaming>();
   for (const [path, operations] of entriesAt(document, 'paths')) {
     const [collection, namespace, plural] = RESOURCE_PATH.exec(path) ?? [];
     const operation = valueAt(operations, 'post') ?? valueAt(operations, 'get');

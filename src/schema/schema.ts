@@ -8,7 +8,7 @@ export const OBJECT_META = 'io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta';
 
 export const ANY_TYPE = Object.values(TYPES).reduce<number>((all, type) => all | type, 0);
 
-type Fields = ReadonlyMap<string, Schema>;
+type Properties = ReadonlyMap<string, Schema>;
 
 /** A compact schema with its references resolved. Every node has the same shape, which keeps the walk fast. */
 export class Schema {
@@ -30,9 +30,9 @@ export class Schema {
   compiled: unknown;
   values: Schema | undefined;
   items: Schema | undefined;
-  #fields: Fields | (() => Fields) | undefined;
+  #fields: Properties | (() => Properties) | undefined;
 
-  constructor(compact: CompactSchema, name?: string, linkFields?: () => Fields) {
+  constructor(compact: CompactSchema, name?: string, linkFields?: () => Properties) {
     this.name = name;
     this.types = compact.types ?? ANY_TYPE;
     this.keepsUnknown = compact.keepsUnknown === true;
@@ -47,7 +47,7 @@ export class Schema {
   }
 
   /** Linked on first use: a manifest enters a small part of its schema. */
-  get properties(): Fields | undefined {
+  get properties(): Properties | undefined {
     return typeof this.#fields === 'function' ? (this.#fields = this.#fields()) : this.#fields;
   }
 }
@@ -77,7 +77,7 @@ export function linkSchema(root: CompactSchema, components: Components): Schema 
     return schema;
   };
 
-  const linkFields = ({ properties, resource }: CompactSchema): Fields => {
+  const linkFields = ({ properties, resource }: CompactSchema): Properties => {
     const fields = new Map(properties?.map(([name, child]) => [name, link(child)]));
     if (resource) {
       for (const name of ['apiVersion', 'kind'])

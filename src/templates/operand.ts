@@ -3,7 +3,7 @@ import type { Chart } from '../helm/release.js';
 import type { TemplateLine, Text } from './template-syntax.js';
 
 /** One thing that an expression may give. A string is a literal. An expression has a list of them, empty for nil. */
-export type Operand = string | Usage | Collection | Output | Derived | Files;
+export type Operand = string | Usage | TemplateCollection | Printout | Derived | Files;
 export type Operands = readonly Operand[];
 
 interface Container {
@@ -28,14 +28,14 @@ export interface Usage extends Container {
 }
 
 /** A map or list that a template made, or the context that Helm gives to a chart's templates. */
-export interface Collection extends Container {
+export interface TemplateCollection extends Container {
   type: 'collection' | 'context';
   /** The items of a list whose length is known. */
   items?: readonly Operands[];
 }
 
 /** Text that is not printed yet. What it holds is used only once it is, as `fromYaml` may take it apart again. */
-export interface Output {
+export interface Printout {
   type: 'output';
   pieces: readonly Piece[];
   /** The spaces that go before each of its lines. */
@@ -55,7 +55,7 @@ export type Piece =
     };
 
 /** A function or literal in a template, with what it was given. */
-export interface Call {
+export interface TemplateCall {
   name: string;
   args: readonly Operands[];
   at: TemplateLine;
@@ -91,15 +91,18 @@ export function childOf(usage: Usage, key: string): Usage {
   return child;
 }
 
-export function collectionOf(entries: Iterable<[string, Operands]>, merged: Operands = []): Collection {
+export function collectionOf(
+  entries: Iterable<[string, Operands]>,
+  merged: Operands = [],
+): TemplateCollection {
   return { type: 'collection', entries: new Map(entries), merged };
 }
 
-export function printed(operands: Operands): Output {
+export function printed(operands: Operands): Printout {
   return { type: 'output', pieces: [{ keyword: 'print', operands }], indent: 0 };
 }
 
-export function isContainer(operand: Operand): operand is Usage | Collection {
+export function isContainer(operand: Operand): operand is Usage | TemplateCollection {
   return typeof operand !== 'string' && 'entries' in operand;
 }
 

@@ -2,16 +2,16 @@
 import { isObject, valueAt, type Json } from '../manifest/json.js';
 import { isBlank } from './value-tree.js';
 
-type Known = Json | undefined;
+type Argument = Json | undefined;
 
 const CONSTANTS: Record<string, Json> = { true: true, false: false, nil: null, dict: {}, list: [] };
 
-export function isTruthy(value: Known): boolean | undefined {
+export function isTruthy(value: Argument): boolean | undefined {
   return value === undefined ? undefined : Boolean(value) && !isBlank(value);
 }
 
 /** With no arguments, the name may also be a literal such as `true` or `1`. */
-export function compute(name: string, args: readonly Known[]): Known {
+export function compute(name: string, args: readonly Argument[]): Argument {
   if (args.length === 0) return /^-?\d[\d.]*$/.test(name) ? Number(name) : valueAt(CONSTANTS, name);
   if (name === 'and' || name === 'or') {
     const truths = args.map(isTruthy);

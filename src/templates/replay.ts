@@ -2,7 +2,15 @@
 import { isObject, type Json } from '../manifest/json.js';
 import { MAX_DEPTH } from '../manifest/limits.js';
 import { memoise } from '../manifest/memoise.js';
-import { ANY_KEY, is, type Call, type Operands, type Output, type Piece, type Usage } from './operand.js';
+import {
+  ANY_KEY,
+  is,
+  type TemplateCall,
+  type Operands,
+  type Printout,
+  type Piece,
+  type Usage,
+} from './operand.js';
 import { compute, isTruthy } from './plain-functions.js';
 import type { TemplateLine } from './template-syntax.js';
 import type { Traced } from './trace-values.js';
@@ -12,12 +20,12 @@ import { childrenOf, type ValueNode } from './value-tree.js';
 /** A false or 0 of the values, and what `default` put in its place. */
 export interface Replacement {
   node: ValueNode;
-  by: Result;
+  by: Replayed;
   at: TemplateLine;
 }
 
 /** What an expression gives. An empty one is not known. */
-interface Result {
+interface Replayed {
   value?: Json;
   /** Set while it is still one of the release's values. */
   node?: ValueNode;
@@ -37,7 +45,7 @@ const SELECTORS = ['include', 'template', 'tpl', 'index', 'get'];
 const CONVERSIONS = ['int', 'int64', 'float64'];
 
 /** Follows only the branches that the values take, or both where that is not known. Throws a LimitError. */
-export function replacementsIn(traced: Traced, outputs: readonly Output[], values: Json): Replacement[] {
+export function replacementsIn(traced: Traced, outputs: readonly Printout[], values: Json): Replacement[] {
   const log = newLog(false);
   const replay = new Replay(traced, values);
   for (const { pieces } of outputs) replay.write(pieces, log);
@@ -110,7 +118,7 @@ class Replay {
   }
 
   /** A replacement in a condition counts only if it changes the answer. */
-  #test(operands: Operands, log: Log): { result: Result; read: Set<unknown> } {
+  #test(operands: Operands, log: Log): { result: Replayed; read: Set<unknown> } {
     const own = newLog(log.keepsFalsy);
     const result = this.#evaluate(operands, own);
     if (
@@ -129,7 +137,7 @@ class Replay {
       if (!log.replaced.has(node)) log.replaced.set(node, replacement);
   }
 
-  #evaluate(operands: Operands, log: Log): Result {
+  #evaluate(operands: Operands, log: Log): Replayed {
     this.#flow.spend(1 + operands.length);
     if (this.#depth > MAX_DEPTH) return {};
     const call = this.#traced.calls.get(operands);
@@ -142,8 +150,8 @@ class Replay {
     return result;
   }
 
-  #apply({ name, args, at }: Call, log: Log): Result {
-    const evaluate = (operands: Operands = []): Result => this.#evaluate(operands, log);
+  #apply({ name, args, at }: TemplateCall, log: Log): Replayed {
+    const evaluate = (operands: Operands = []): Replayed => this.#evaluate(operands, log);
     if (name === 'default') return this.#firstSet(args.toReversed(), at, log);
     if (name === 'coalesce') return this.#firstSet(args, at, log);
     if (name === 'ternary') {
@@ -161,9 +169,9 @@ class Replay {
     };
   }
 
-  #firstSet(options: readonly Operands[], at: TemplateLine, log: Log): Result {
+  #firstSet(options: readonly Operands[], at: TemplateLine, log: Log): Replayed {
     let skipped: ValueNode | undefined;
-    let result: Result = {};
+    let result: Replayed = {};
     for (const option of options) {
       result = this.#evaluate(option, log);
       const { value, node } = result;
@@ -177,7 +185,7 @@ class Replay {
     return result;
   }
 
-  #read(operands: Operands, log: Log): Result {
+  #read(operands: Operands, log: Log): Replayed {
     const [first] = operands;
     if (operands.length === 1 && typeof first === 'string') return { value: first };
     if (operands.length === 1 && first !== undefined && is('output')(first)) this.write(first.pieces, log);
@@ -190,7 +198,7 @@ class Replay {
     return usages.length > 0 && usages.length === operands.length && other === undefined ? only : {};
   }
 
-  #valueOf(usage: Usage): Result {
+  #valueOf(usage: Usage): Replayed {
     this.#flow.spend(usage.path.length);
     let [node, at]: [ValueNode | undefined, Usage | undefined] = [this.#top, this.#traced.values];
     for (const key of usage.path) {

@@ -5,37 +5,41 @@ import {
   is,
   isContainer,
   union,
-  type Call,
-  type Collection,
+  type TemplateCall,
+  type TemplateCollection,
   type Operands,
-  type Output,
+  type Printout,
   type Piece,
 } from './operand.js';
 import { derived, keysOf, test } from './template-functions.js';
-import type { Action, Pipeline, Statement, TemplateLine, Term } from './template-syntax.js';
+import type { TemplateAction, Pipeline, Statement, TemplateLine, Term } from './template-syntax.js';
 import type { Flow } from './value-flow.js';
 import { assign, blockIn, eitherOf, lookUp, type Scope } from './scope.js';
 
 const MAX_UNROLLED_ITEMS = 16;
 
-export interface Runtime {
+export interface TemplateRuntime {
   flow: Flow;
   call: (name: string, args: Operands[]) => Operands;
   /** The call that gave each result, by the identity of the result's array. */
-  calls: WeakMap<Operands, Call>;
+  calls: WeakMap<Operands, TemplateCall>;
   /** The action under way. */
   at: TemplateLine;
   /** How deep the blocks, parentheses and templates under way are nested. */
   depth: number;
 }
 
-export function runTemplate(runtime: Runtime, body: readonly Statement[], context: Operands): Output {
+export function runTemplate(
+  runtime: TemplateRuntime,
+  body: readonly Statement[],
+  context: Operands,
+): Printout {
   const variables = { own: new Map([['$', context]]) };
   return { type: 'output', pieces: runBlock(runtime, body, context, variables), indent: 0 };
 }
 
 function runBlock(
-  runtime: Runtime,
+  runtime: TemplateRuntime,
   statements: readonly Statement[],
   dot: Operands,
   variables: Scope,
@@ -74,7 +78,7 @@ function runBlock(
 }
 
 function bind(
-  { flow }: Runtime,
+  { flow }: TemplateRuntime,
   variables: Scope,
   { targets, declares }: Pipeline,
   results: Operands[],
@@ -90,7 +94,12 @@ function bind(
   }
 }
 
-function runRange(runtime: Runtime, { pipeline, body }: Action, over: Operands, outer: Scope): Piece[] {
+function runRange(
+  runtime: TemplateRuntime,
+  { pipeline, body }: TemplateAction,
+  over: Operands,
+  outer: Scope,
+): Piece[] {
   const { flow } = runtime;
   const turn = (key: Operands, item: Operands, block: Scope): Piece[] => {
     bind(runtime, block, pipeline, [key, item]);
@@ -99,7 +108,7 @@ function runRange(runtime: Runtime, { pipeline, body }: Action, over: Operands, 
   const lists = over
     .filter(is('collection'))
     .filter(({ items }) => items && items.length <= MAX_UNROLLED_ITEMS);
-  const unroll = ({ items = [], entries }: Collection, variables: Scope): Piece[] => {
+  const unroll = ({ items = [], entries }: TemplateCollection, variables: Scope): Piece[] => {
     const keys = [...entries.keys()];
     return items.flatMap((item, at) => turn(keys.slice(at, at + 1), item, blockIn(variables, false)));
   };
@@ -123,7 +132,12 @@ function runRange(runtime: Runtime, { pipeline, body }: Action, over: Operands, 
   return later;
 }
 
-function evaluate(runtime: Runtime, { commands }: Pipeline, dot: Operands, variables: Scope): Operands {
+function evaluate(
+  runtime: TemplateRuntime,
+  { commands }: Pipeline,
+  dot: Operands,
+  variables: Scope,
+): Operands {
   if (++runtime.depth > MAX_DEPTH) throw new LimitError();
   let piped: Operands | undefined;
   for (const [head, ...terms] of commands) {
@@ -142,7 +156,7 @@ function evaluate(runtime: Runtime, { commands }: Pipeline, dot: Operands, varia
   return piped ?? [];
 }
 
-function callFunction(runtime: Runtime, name: string, args: Operands[]): Operands {
+function callFunction(runtime: TemplateRuntime, name: string, args: Operands[]): Operands {
   const { at } = runtime;
   // A copy, since a function may give back its argument's array.
   const result = /^\d+$/.test(name) ? [name] : [...runtime.call(name, args)];
@@ -159,7 +173,7 @@ function callMethod(flow: Flow, receiver: Operands, args: Operands[]): Operands 
   return files.map((all) => ({ ...all, prefixes: prefixes ?? all.prefixes }));
 }
 
-function operandOf(runtime: Runtime, term: Term, dot: Operands, variables: Scope): Operands {
+function operandOf(runtime: TemplateRuntime, term: Term, dot: Operands, variables: Scope): Operands {
   if (term.type === 'text') return [term.text];
   if (term.type === 'word') return callFunction(runtime, term.name, []);
   let operands = dot;

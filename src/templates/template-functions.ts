@@ -7,7 +7,7 @@ import {
   printed,
   union,
   UNKNOWN,
-  type Collection,
+  type TemplateCollection,
   type Operand,
   type Operands,
 } from './operand.js';
@@ -164,7 +164,7 @@ export function keysOf(flow: Flow, maps: Operands): Operands {
   );
 }
 
-function dict(flow: Flow, args: Arguments): Collection {
+function dict(flow: Flow, args: Arguments): TemplateCollection {
   const made = collectionOf([]);
   for (let at = 0; at < args.length; at += 2) {
     for (const key of flow.literalsOf(args[at] ?? []) ?? [ANY_KEY]) {
@@ -176,11 +176,11 @@ function dict(flow: Flow, args: Arguments): Collection {
   return made;
 }
 
-function listOf(items: Operands): Collection {
+function listOf(items: Operands): TemplateCollection {
   return collectionOf([[ANY_KEY, items]]);
 }
 
-function exactList(items: Arguments, prefix = ''): Collection {
+function exactList(items: Arguments, prefix = ''): TemplateCollection {
   return { ...collectionOf(items.map((item, index) => [`${prefix}${index}`, item])), items };
 }
 

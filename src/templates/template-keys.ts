@@ -1,6 +1,6 @@
 // The YAML keys that a template may print, nested by their indentation, each with its line.
 import { MAX_DEPTH } from '../manifest/limits.js';
-import { ANY_KEY, is, type Operands, type Output, type Piece } from './operand.js';
+import { ANY_KEY, is, type Operands, type Printout, type Piece } from './operand.js';
 import type { TemplateLine } from './template-syntax.js';
 import type { Flow } from './value-flow.js';
 
@@ -55,7 +55,7 @@ interface Frame {
 }
 
 /** Gives the top of each document. */
-export function templateKeys(flow: Flow, template: string, output: Output): TemplateKey[] {
+export function templateKeys(flow: Flow, template: string, output: Printout): TemplateKey[] {
   const documents: TemplateKey[] = [];
   const newDocument = (source: TemplateLine): Open => {
     const key = newKey(source);
@@ -103,7 +103,7 @@ export function templateKeys(flow: Flow, template: string, output: Output): Temp
     return isInline && last.text.trim() !== start.text.trim() ? { ...last, text: last.text + BLANK } : last;
   };
 
-  const writeOutput = (start: Cursor, { pieces, indent, isTrimmed }: Output, frame: Frame): Cursor => {
+  const writeOutput = (start: Cursor, { pieces, indent, isTrimmed }: Printout, frame: Frame): Cursor => {
     const padded = writeText(start, ' '.repeat(indent), () => frame.action, 0);
     const inner = { ...frame, indent: frame.indent + indent };
     if (!isTrimmed) return write(padded, pieces, inner);
@@ -185,8 +185,7 @@ function addLine({ open: before, text, blanks }: Cursor, source: TemplateLine): 
     const outer = holderOf(open, column, isItem);
     open = { key: newKey(source, rest), column, isItem, outer };
     const { children } = outer.key;
-    if (!children.has(name)) children.set(name, []);
-    children.get(name)?.push(open.key);
+    children.getOrInsert(name, []).push(open.key);
   };
 
   let content = text.trim();

@@ -25,14 +25,14 @@ export interface Text extends TemplateLine {
   text: string;
 }
 
-export interface Action extends TemplateLine {
+export interface TemplateAction extends TemplateLine {
   keyword: 'print' | 'if' | 'with' | 'range';
   pipeline: Pipeline;
   body: Statement[];
   otherwise: Statement[];
 }
 
-export type Statement = Text | Action;
+export type Statement = Text | TemplateAction;
 
 export class TemplateSyntaxError extends Error {}
 
@@ -127,7 +127,7 @@ export function parseTemplate(
   onToken: () => void,
 ): Statement[] {
   const root: Statement[] = [];
-  const open: { outer: Statement[]; action?: Action }[] = [];
+  const open: { outer: Statement[]; action?: TemplateAction }[] = [];
   let current = root;
 
   for (const [tokens, line] of scan(source, onToken)) {
@@ -135,7 +135,7 @@ export function parseTemplate(
       current.push({ keyword: 'text', template, line, text: tokens });
       continue;
     }
-    const begin = (keyword: Action['keyword'], rest: string[]): Action => {
+    const begin = (keyword: TemplateAction['keyword'], rest: string[]): TemplateAction => {
       const pipeline = parsePipeline(rest.reverse());
       const action = { keyword, template, line, pipeline, body: [], otherwise: [] };
       current.push(action);

@@ -8,14 +8,14 @@ import {
   newUsage,
   printed,
   UNKNOWN,
-  type Collection,
+  type TemplateCollection,
   type Operand,
   type Operands,
-  type Output,
+  type Printout,
   type Usage,
 } from './operand.js';
 import { textOf, type Chart, type Release } from '../helm/release.js';
-import { runTemplate, type Runtime } from './run-template.js';
+import { runTemplate, type TemplateRuntime } from './run-template.js';
 import { applyFunction } from './template-functions.js';
 import { parseTemplate, TemplateSyntaxError, type Statement } from './template-syntax.js';
 import { holdsTemplate, readsValues, tplSources } from './tpl-sources.js';
@@ -29,8 +29,8 @@ const MAX_RECURSION = 2;
 export interface Traced {
   values: Usage;
   /** What each template may print, under the name that Helm's `# Source:` gives it. */
-  outputs: Map<string, Output>;
-  calls: Runtime['calls'];
+  outputs: Map<string, Printout>;
+  calls: TemplateRuntime['calls'];
 }
 
 /** Several rules ask for a release's trace, one after another. A trace is large, so only the latest is kept. */
@@ -55,8 +55,7 @@ function traceCharts(charts: readonly ChartNode[], config: Json, defaults: Json)
   // A trace depends on the user's values only if they hold templates for `tpl`.
   if (!(traces instanceof Map) || holdsTemplate(config)) return traceAnew(charts, config, defaults);
   const key = charts.map(({ folder }) => folder).join();
-  if (!traces.has(key)) traces.set(key, traceAnew(charts, {}, defaults));
-  return traces.get(key);
+  return traces.getOrInsertComputed(key, () => traceAnew(charts, {}, defaults));
 }
 
 interface KeepingTraces extends Chart {
@@ -82,7 +81,7 @@ function traceAnew(charts: readonly ChartNode[], config: Json, defaults: Json): 
 
 class Trace {
   readonly #flow = new Flow();
-  readonly #runtime: Runtime = {
+  readonly #runtime: TemplateRuntime = {
     flow: this.#flow,
     call: (name, args) => this.#call(name, args),
     calls: new WeakMap(),
@@ -96,7 +95,7 @@ class Trace {
   readonly #parsedTexts = new Map<string, Statement[][]>();
   /** For each template that has run, how many of its runs are under way. */
   readonly #running = new Map<Statement[], number>();
-  readonly #latest = new Map<Statement[], { context: Operand; changes: number; output: Output }>();
+  readonly #latest = new Map<Statement[], { context: Operand; changes: number; output: Printout }>();
   #lacksTemplates = false;
 
   constructor(config: Json, defaults: Json) {
@@ -105,7 +104,7 @@ class Trace {
   }
 
   run(charts: readonly ChartNode[]): Traced {
-    const contexts = new Map<ChartNode | undefined, Collection>();
+    const contexts = new Map<ChartNode | undefined, TemplateCollection>();
     for (const node of charts) contexts.set(node, this.#contextOf(node, contexts.get(node.parent)));
     const files = charts
       .flatMap((node) =>
@@ -118,22 +117,25 @@ class Trace {
       .sort((a, b) => inHelmsOrder(a.name, b.name));
     for (const { name, data } of files) this.#defines.set(name, this.#parse(name, textOf(data)));
 
-    const outputs = new Map<string, Output>();
+    const outputs = new Map<string, Printout>();
     for (const { name, node } of files) {
       if (/\/_[^/]*$/.test(name)) continue;
-      const output = this.#run(this.#defines.get(name) ?? [], [contexts.get(node) as Collection]);
+      const output = this.#run(this.#defines.get(name) ?? [], [contexts.get(node) as TemplateCollection]);
       this.#flow.use([output]);
       outputs.set(name, output);
     }
     if (this.#lacksTemplates || charts.some(({ chart }) => chart === undefined)) {
-      this.#runForOthers([contexts.get(charts[0]) as Collection]);
+      this.#runForOthers([contexts.get(charts[0]) as TemplateCollection]);
     }
     return { values: this.#values, outputs, calls: this.#runtime.calls };
   }
 
-  #contextOf({ name, chart = {}, folder, section }: ChartNode, parent: Collection | undefined): Collection {
+  #contextOf(
+    { name, chart = {}, folder, section }: ChartNode,
+    parent: TemplateCollection | undefined,
+  ): TemplateCollection {
     const values = section.reduce(childOf, this.#values);
-    const context: Collection = {
+    const context: TemplateCollection = {
       ...collectionOf([
         ['Values', [values]],
         ['Template', [collectionOf([['BasePath', [`${folder}/templates`]]])]],
@@ -165,7 +167,7 @@ class Trace {
     }
   }
 
-  #run(body: Statement[], context: Operands): Output {
+  #run(body: Statement[], context: Operands): Printout {
     const flow = this.#flow;
     const only = context.length === 1 ? context[0] : undefined;
     const last = this.#latest.get(body);

@@ -6,7 +6,7 @@ import {
   union,
   type Operand,
   type Operands,
-  type Output,
+  type Printout,
   type Piece,
 } from './operand.js';
 
@@ -185,7 +185,7 @@ export class Flow {
   }
 
   /** The pieces of every branch. */
-  piecesIn({ pieces }: Output): Piece[] {
+  piecesIn({ pieces }: Printout): Piece[] {
     const all = [...pieces];
     for (const piece of all) {
       if (piece.keyword !== 'choice') continue;

@@ -69,8 +69,7 @@ export function defaultsOf(charts: readonly ChartNode[]): Json {
   for (const node of charts.toReversed()) {
     tree = mergeValues(Object.fromEntries(trees.get(node) ?? []), node.chart?.values ?? {});
     if (node.chart === undefined) continue;
-    if (!trees.has(node.parent)) trees.set(node.parent, []);
-    trees.get(node.parent)?.push([node.name, tree]);
+    trees.getOrInsert(node.parent, []).push([node.name, tree]);
   }
   return tree;
 }

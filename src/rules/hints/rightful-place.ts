@@ -12,7 +12,7 @@ export interface RightfulPlace {
   cost: number;
 }
 
-interface Candidate extends RightfulPlace {
+interface PossiblePlace extends RightfulPlace {
   schema: Schema;
   value: Json | undefined;
 }
@@ -52,8 +52,8 @@ export function rightfulPlace(
   return hasRival ? undefined : best;
 }
 
-function ancestorsOf(root: Schema, object: JsonObject, path: Path): Candidate[] {
-  const ancestors: Candidate[] = [];
+function ancestorsOf(root: Schema, object: JsonObject, path: Path): PossiblePlace[] {
+  const ancestors: PossiblePlace[] = [];
   let schema: Schema | undefined = root;
   for (let shared = 0; shared < path.length && schema !== undefined; shared++) {
     const parent = path.slice(0, shared);
@@ -65,8 +65,8 @@ function ancestorsOf(root: Schema, object: JsonObject, path: Path): Candidate[] 
   return ancestors;
 }
 
-function childrenOf({ parent, shared, cost, schema, value }: Candidate, path: Path): Candidate[] {
-  const children: Candidate[] = [];
+function childrenOf({ parent, shared, cost, schema, value }: PossiblePlace, path: Path): PossiblePlace[] {
+  const children: PossiblePlace[] = [];
   const add = (step: string | number, child: Schema, stepCost: number): void => {
     const leadsBack = parent.length === shared && path[shared] === step;
     if (leadsBack || cost + stepCost > MAX_COST || (child.properties ?? child.items) === undefined) return;

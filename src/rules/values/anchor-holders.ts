@@ -27,11 +27,10 @@ export function repeatedSections(values: JsonObject): Set<string> {
     const number = numbers.get(text) ?? numbers.size;
     numbers.set(text, number);
     const entry = `${JSON.stringify(step)}:${number}`;
-    if (!parts.has(parent)) parts.set(parent, []);
-    parts.get(parent)?.push(entry);
+    parts.getOrInsert(parent, []).push(entry);
     const own = isTelling(value) ? [entry, String(number)] : step === 'enabled' ? [] : [entry];
     marks.set(node, own);
-    for (const mark of own) seenIn.set(mark, (seenIn.get(mark) ?? new Set()).add(sections.get(node)));
+    for (const mark of own) seenIn.getOrInsert(mark, new Set()).add(sections.get(node));
   }
 
   const repeated = new Set<string>();

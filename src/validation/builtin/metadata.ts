@@ -70,7 +70,7 @@ export function nameSyntaxOf({ kind }: Candidate): Syntax {
 /** The server keeps 58 characters of the prefix, and adds five. */
 export const generatedName = (prefix: string): string => `${prefix.slice(0, 58)}xxxxx`;
 
-export const annotationKey = inAnyCase(qualifiedName);
+const annotationKey = inAnyCase(qualifiedName);
 
 export function bytesIn(map: Json | undefined, withKeys: boolean): number {
   const entries = mapOf(map);

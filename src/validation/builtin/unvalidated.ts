@@ -10,7 +10,7 @@ import { claimTemplateNames } from './volumes.js';
 /** Longer lists of volumes or claim templates are not searched for each refusal, which would take quadratic time. */
 const MAX_SEARCHED = 100;
 
-interface Place {
+interface UnvalidatedPart {
   kind?: string;
   /** Matches a path whose steps are joined by dots. */
   path: RegExp;
@@ -37,7 +37,7 @@ function mountsDroppedVolume({ kind, schema, manifest }: Candidate, path: Path):
   return index >= 0 && goesWithGatedField(kind, schema, manifest.object, [...list, index]);
 }
 
-const PLACES: readonly Place[] = [
+const PLACES: readonly UnvalidatedPart[] = [
   { path: /^status(\.|$)/ },
   { path: /^metadata\.managedFields\./ },
   { path: /(^|\.)(template|volumeClaimTemplate|spec)\.metadata\.(finalizers|ownerReferences|managedFields)/ },

@@ -1,7 +1,7 @@
 // A stored value as CEL sees it: the schema decides its type.
 import { escapedName } from '../../cel/outline.js';
 import { duration, parseDate, parseTimestamp, timestamp } from '../../cel/time.js';
-import { Opaque, type Fields, type List, type Value } from '../../cel/values.js';
+import { Opaque, type CelMap, type List, type Value } from '../../cel/values.js';
 import { isObject, type Json, type JsonObject } from '../../manifest/json.js';
 import { typeOf, TYPES } from '../../schema/types.js';
 import { ANY_TYPE, childSchema, type Schema } from '../../schema/schema.js';
@@ -24,10 +24,10 @@ function unreadable(): Opaque {
   return new Opaque('such a value', undefined);
 }
 
-function fieldsOf(object: JsonObject, schema: Schema): Fields | undefined {
+function fieldsOf(object: JsonObject, schema: Schema): CelMap | undefined {
   if (schema.name === undefined && schema.required?.some((field) => !Object.hasOwn(object, field)))
     return undefined;
-  const fields: Fields = new Map();
+  const fields: CelMap = new Map();
   const isMap = !schema.properties?.size;
   for (const key in object) {
     const field = object[key] as Json;

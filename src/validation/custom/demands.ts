@@ -51,7 +51,7 @@ export function listed(options: readonly Json[]): string {
   return shorten(shown.join(', '), MAX_SHOWN_LENGTH);
 }
 
-export function countDemand(count: number, least = 0, most = Infinity, noun: string): string | undefined {
+function countDemand(count: number, least = 0, most = Infinity, noun: string): string | undefined {
   if (count >= least && count <= most) return undefined;
   const [side, bound] = count < least ? ['least', least] : ['most', most];
   return `have at ${side} ${bound} ${noun}${bound === 1 ? '' : 's'}`;
@@ -126,8 +126,7 @@ function stringDemand(value: string, constraints: Constraints, validation: Valid
   }
   if (source !== undefined) {
     const { patterns } = compiledFor(validation);
-    const pattern = patterns.get(source) ?? { source };
-    patterns.set(source, pattern);
+    const pattern = patterns.getOrInsert(source, { source });
     if (!matches(pattern, value, budget)) return `match ${shorten(source, MAX_SHOWN_LENGTH)}`;
   }
   const syntax = format === undefined ? undefined : formatNamed(format);

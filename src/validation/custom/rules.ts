@@ -47,8 +47,7 @@ export function checkRules(
 function holds({ rule: source }: CelRule, self: Value, validation: Validation): boolean {
   const { budget } = validation;
   const compiled = compiledFor(validation);
-  const rule = compiled.rules.get(source) ?? {};
-  compiled.rules.set(source, rule);
+  const rule = compiled.rules.getOrInsert(source, {});
   budget.spendOnce(compiled, () => STEPS_PER_COMPILER);
   budget.spendOnce(rule, () => compilingCost(source));
   compiled.compileRule ??= createCompiler(kubernetesFunctions());

@@ -41,8 +41,7 @@ export function queryOf({ query }: Url): Map<string, string[]> {
   const sound = query.split('&').filter((pair) => !pair.includes(';') && !BAD_ESCAPE.test(pair));
   const values = new Map<string, string[]>();
   for (const [key, value] of new URLSearchParams(`&${sound.join('&')}`)) {
-    if (!values.has(key)) values.set(key, []);
-    values.get(key)?.push(value);
+    values.getOrInsert(key, []).push(value);
   }
   return values;
 }

@@ -2,13 +2,13 @@
 import type { Cure } from '../refusal.js';
 import { advice, text } from './syntax.js';
 
-interface Unit {
+interface CronField {
   least: number;
   most: number;
   names?: readonly string[];
 }
 
-const UNITS: readonly Unit[] = [
+const UNITS: readonly CronField[] = [
   { least: 0, most: 59 },
   { least: 0, most: 23 },
   { least: 1, most: 31 },
@@ -21,13 +21,13 @@ const DESCRIPTOR =
 
 const fieldsOf = (schedule: string): string[] => schedule.trim().split(/\s+/);
 
-function numberIn(word: string, { least, names = [] }: Unit): number {
+function numberIn(word: string, { least, names = [] }: CronField): number {
   const named = names.indexOf(word.toLowerCase());
   if (named >= 0) return least + named;
   return /^\+?\d+$/.test(word) ? Number(word) : NaN;
 }
 
-function isRange(range: string, unit: Unit): boolean {
+function isRange(range: string, unit: CronField): boolean {
   const [span = '', step = '1', ...moreSteps] = range.split('/');
   if (moreSteps.length > 0 || !/^\+?0*[1-9]\d*$/.test(step)) return false;
   const [from = '', to = from, ...moreEnds] = span.split('-');

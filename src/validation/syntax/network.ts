@@ -12,7 +12,7 @@ export function ipFamily(value: string): number {
 export const parseCidr = (value: string): IpRange | undefined => parseNetwork(withoutLeadingZeros(value));
 
 /** Accepts what is no address at all, which the lenient syntax reports. */
-export const strictAddress = text(
+const strictAddress = text(
   'have no leading zeros, and not be an IPv4 address in the form of an IPv6 one',
   (value) => {
     const address = parseAddress(value);

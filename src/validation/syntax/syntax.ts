@@ -61,7 +61,7 @@ export function between(least: number, most: number): Syntax {
   };
 }
 
-export function atLeast(least: number): Syntax {
+function atLeast(least: number): Syntax {
   return { ...between(least, Infinity), demand: least === 0 ? 'not be negative' : `be at least ${least}` };
 }
 
