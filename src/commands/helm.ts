@@ -4,16 +4,25 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Api } from '../client/api.js';
 import { toPolicy } from '../configuration/policy.js';
+import { tryRemovals } from '../dry-run/deletions.js';
+import type { Tried } from '../dry-run/explain.js';
 import { isOn, parseHelmArguments, SOURCE_FLAGS, without, type HelmFlag } from '../dry-run/helm-arguments.js';
 import { HelmError, localChart, openHelm, withPipesSaved, type Helm } from '../dry-run/helm.js';
-import { pendingRelease, previousObjects, type PendingRelease } from '../dry-run/pending-release.js';
+import {
+  isOfHelm4,
+  pendingRelease,
+  previousObjects,
+  type PendingRelease,
+} from '../dry-run/pending-release.js';
 import { tryRecord } from '../dry-run/record.js';
 import { writeTrier } from '../dry-run/trials.js';
 import { InputError } from '../manifest/files.js';
 import { memoise } from '../manifest/memoise.js';
-import type { Deployer, HelmFlags } from '../pipeline/deployer.js';
+import type { Deployer, HelmFlags, PlannedWrite } from '../pipeline/deployer.js';
 import { checkSet } from '../pipeline/pipeline.js';
-import { readFiles } from '../pipeline/read.js';
+import { readFiles, type ManifestSet } from '../pipeline/read.js';
+import type { Setting } from '../pipeline/run.js';
+import type { Subject, Verdict } from '../pipeline/verdict.js';
 import type { Operation } from '../rules/origin.js';
 import { addVerdicts, emptyResults } from '../report/results.js';
 import { crdTextsOf } from '../repository/charts/chart.js';
@@ -78,7 +87,14 @@ async function foretell(
   const setting = { policy: toPolicy(configuration), ...(await connecting) };
 
   progress('reading the cluster');
-  const deployer = { ...helmDeployer(api, pending, flagsOf(flags, pending)), previous };
+  const helmFlags = flagsOf(flags, pending);
+  const tryWrites = helmTrier(api, pending, helmFlags);
+  let writes: readonly PlannedWrite[] = [];
+  const deployer: Deployer = {
+    flags: helmFlags,
+    previous,
+    tryWrites: (planned) => tryWrites((writes = planned)),
+  };
   const { set, shown } = releaseSet(pending, await load(chart), { chartName, given: given.flags, saved });
   const [verdicts, refusals] = await Promise.all([
     checkSet(set, { ...setting, deployer }),
@@ -89,12 +105,34 @@ async function foretell(
   ]);
   const results = emptyResults(options.ignoreMissingSchemas ?? project?.ignoreMissingSchemas);
   addVerdicts(results, shown(verdicts));
-  const noted = refusals
-    .filter(({ isByFieldgate }) => !isByFieldgate || results.summary.errors === 0)
-    .map((refusal) => ({ ...refusal, place: { file: chartName } }));
-  addVerdicts(results, await checkSet({ ...readFiles([], set), noted }, setting));
+  const record = {
+    noted: refusals.filter(({ isByFieldgate }) => !isByFieldgate || results.summary.errors === 0),
+  };
+  // Helm 3 leaves behind what it may not delete, and succeeds.
+  const removals = isOfHelm4(pending.release)
+    ? await tryRemovals(api, set.namespace ?? 'default', previous, writes)
+    : [];
+  addVerdicts(results, await verdictsOn([record, ...removals], chartName, set, setting));
   progress('');
   return printCheck(results, { output: options.output, allowNetwork: true }, configuration, setting);
+}
+
+/** For the requests that no document of the release stands for. Their findings get levels and exemptions too. */
+async function verdictsOn(
+  requests: readonly (Tried & { subject?: Subject })[],
+  file: string,
+  set: ManifestSet,
+  setting: Setting,
+): Promise<Verdict[]> {
+  const noted = requests.flatMap(({ noted, subject }) =>
+    noted.map((refusal) => ({ ...refusal, place: { ...subject, file } })),
+  );
+  const untried = requests.flatMap(({ note, subject }): Verdict[] =>
+    note === undefined
+      ? []
+      : [{ status: 'clean', subject: { ...subject, file }, passedOver: [{ path: [], reason: note }] }],
+  );
+  return [...(await checkSet({ ...readFiles([], set), noted }, setting)), ...untried];
 }
 
 function connectAsHelm(env: NodeJS.ProcessEnv): Api {
@@ -127,12 +165,12 @@ function flagsOf(flags: readonly HelmFlag[], { release, operation }: PendingRele
   };
 }
 
-function helmDeployer(
+function helmTrier(
   api: Api,
   { release, operation }: PendingRelease,
   flags: HelmFlags,
-): Omit<Deployer, 'previous'> {
-  const tryWrites = writeTrier({
+): Deployer['tryWrites'] {
+  return writeTrier({
     api,
     applier: {
       managerOf: () => 'helm',
@@ -143,5 +181,4 @@ function helmDeployer(
     release: { name: release.name, mustOwn: operation === 'install' && !flags.takeOwnership },
     onProgress: showTrials,
   });
-  return { flags, tryWrites };
 }

@@ -30,8 +30,16 @@ export function storedOf({ stored }: PlannedWrite): JsonObject | undefined {
   return 'object' in stored ? stored.object : undefined;
 }
 
-export function nameOf({ body }: PlannedWrite): string {
+export function nameOf({ body }: { body: JsonObject }): string {
   return stringAt(body, 'metadata', 'name') ?? '';
+}
+
+export function runsProgram({ phase, manifest }: PlannedWrite): boolean {
+  return phase.endsWith('hook') && ['Job', 'Pod'].includes(manifest.type.kind);
+}
+
+export function dependenceOn(cure: PlannedWrite): string {
+  return `it depends on ${cure.manifest.type.kind} ${nameOf(cure)}`;
 }
 
 /** The write that may cure a refusal, of those that come before it and change something. */

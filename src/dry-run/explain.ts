@@ -11,6 +11,12 @@ export interface Explanation {
   words: string;
 }
 
+/** What came of a further request for a write, such as one of its pods. `note` says why it proves nothing. */
+export interface Tried {
+  noted: Noted[];
+  note?: string;
+}
+
 const CAUSES: Record<string, string> = {
   FieldValueRequired: 'required value',
   FieldValueDuplicate: 'duplicate value',

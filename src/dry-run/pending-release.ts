@@ -34,6 +34,11 @@ export interface PendingRelease {
 const POST_RENDERER_FLAGS = ['post-renderer', 'post-renderer-args'];
 const RENDER_FLAGS = [...SET_FLAGS, 'values', 'namespace', 'enable-dns', 'skip-schema-validation'];
 
+/** Only Helm 4 says how it applies. */
+export function isOfHelm4({ apply_method }: Release): boolean {
+  return apply_method !== undefined;
+}
+
 /** `readCrds` gives the `crds/` of the chart and all its subcharts. Throws a HelmError. */
 export async function pendingRelease(
   helm: Helm,
@@ -93,7 +98,7 @@ async function afterCrds(
   ]);
   const { release, operation, isBlind } = pending;
   // Helm 4's `template` either asks the server for every kind, as the dry run does, or for nothing.
-  const canLookUp = !isBlind && release.apply_method === undefined;
+  const canLookUp = !isBlind && !isOfHelm4(release);
   const render = (texts: readonly string[], ...more: string[]): Promise<string> =>
     helm.run([
       ...['template', release.name, call.chart, ...spell(only(call.flags, RENDER_FLAGS)), ...more],

@@ -7,8 +7,8 @@ import { groupKindOf } from '../manifest/manifest.js';
 import type { Path } from '../manifest/path.js';
 import type { PlannedWrite } from '../pipeline/deployer.js';
 import type { Noted } from '../pipeline/read.js';
-import { cureAmong, nameOf, storedOf } from './earlier-writes.js';
-import { explain } from './explain.js';
+import { cureAmong, dependenceOn, nameOf, runsProgram, storedOf } from './earlier-writes.js';
+import { explain, type Tried } from './explain.js';
 import { hideValues } from './hide-values.js';
 import { isOverQuota, judgeOf, sendDryRun, userWithoutRight, whyNotTried } from './send.js';
 
@@ -46,11 +46,6 @@ interface Offspring {
   noun: 'pod' | 'claim';
   path: Path;
   body: JsonObject;
-}
-
-interface Tried {
-  noted: Noted[];
-  note?: string;
 }
 
 export async function tryPods(api: Api, workload: Workload): Promise<Tried> {
@@ -138,7 +133,7 @@ async function tryOffspring(api: Api, { noun, path, body }: Offspring, workload:
   if (isOverQuota(refused) && replacesPods(workload))
     return untried('its old pods will free some of the quota');
   const cure = cureAmong(earlier, { ...resource, refused, body, namespace });
-  if (cure !== undefined) return untried(`it depends on ${cure.manifest.type.kind} ${nameOf(cure)}`);
+  if (cure !== undefined) return untried(dependenceOn(cure));
   return { noted: explain(refused, body).map(({ path: at, words }) => note(at, words)) };
 }
 
@@ -158,10 +153,6 @@ async function enforcedViolation(
     stringAt(labels, `pod-security.kubernetes.io/${key}`),
   );
   return violation.startsWith(`would violate PodSecurity "${level}:${version}"`) ? violation : undefined;
-}
-
-function runsProgram({ phase, manifest }: PlannedWrite): boolean {
-  return phase.endsWith('hook') && ['Job', 'Pod'].includes(manifest.type.kind);
 }
 
 function isIdle(workload: JsonObject | undefined): boolean {

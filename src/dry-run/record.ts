@@ -1,14 +1,20 @@
 // What Helm writes before any object of the chart: the namespace, if asked to, and the release's record.
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
-import type { Api } from '../client/api.js';
-import { collectionPath } from '../client/discovery.js';
+import type { Api, Call } from '../client/api.js';
 import { RECORD_TYPE } from '../helm/stored-record.js';
 import type { JsonObject } from '../manifest/json.js';
 import type { Noted } from '../pipeline/read.js';
 import { explain, toNoted } from './explain.js';
 import type { PendingRelease } from './pending-release.js';
 import { isOverQuota, judgeOf, lacksNamespace, sendDryRun, whyNotTried, type Refused } from './send.js';
+
+const NAMESPACES = '/api/v1/namespaces';
+const APPLY = {
+  method: 'PATCH',
+  contentType: 'application/apply-patch+yaml',
+  query: { fieldManager: 'helm' },
+};
 
 export interface RecordOptions {
   createsNamespace: boolean;
@@ -27,18 +33,18 @@ export async function tryRecord(
   const { release, operation, crds } = pending;
   const { namespace = 'default' } = release;
   const makesNamespace = createsNamespace && operation === 'install';
-  const create = async (what: string, plural: string, body: JsonObject): Promise<RecordRefusal[]> => {
-    const path = collectionPath(
-      { group: '', version: 'v1', plural },
-      plural === 'namespaces' ? undefined : namespace,
-    );
-    const answer = await sendDryRun(api, path, { method: 'POST', body });
+  const send = async (
+    what: string,
+    path: string,
+    call: Call & { body: JsonObject },
+  ): Promise<RecordRefusal[]> => {
+    const answer = await sendDryRun(api, path, call);
     if (!('refused' in answer) || isHarmless(answer.refused)) return [];
     const { refused } = answer;
     const isByFieldgate = judgeOf(refused)?.name.endsWith('fieldgate.dev') ?? false;
     const explanations = lacksNamespace(refused)
       ? [{ words: `the namespace ${namespace} does not exist; --create-namespace makes it` }]
-      : explain(refused, body, [{ values: release.config }]);
+      : explain(refused, call.body, [{ values: release.config }]);
     return explanations.map(({ words }) => ({
       ...toNoted({ path: [], words: `${what}: ${words}` }),
       isByFieldgate,
@@ -52,12 +58,16 @@ export async function tryRecord(
     (isOverQuota(refused) && operation === 'upgrade');
 
   const metadata = { name: namespace, labels: { name: namespace } };
+  const body = { apiVersion: 'v1', kind: 'Namespace', metadata };
+  const here = `${NAMESPACES}/${encodeURIComponent(namespace)}`;
+  // An apply of a namespace that exists needs another right than a create.
+  const [path, call] = release.apply_method === 'ssa' ? [here, APPLY] : [NAMESPACES, { method: 'POST' }];
   const record = await recordOf(pending, driver);
   const refusals = await Promise.all([
-    makesNamespace
-      ? create('--create-namespace', 'namespaces', { apiVersion: 'v1', kind: 'Namespace', metadata })
-      : [],
-    record === undefined ? [] : create("the release's record", record.plural, record.body),
+    makesNamespace ? send('--create-namespace', path, { ...call, body }) : [],
+    record === undefined
+      ? []
+      : send("the release's record", `${here}/${record.plural}`, { method: 'POST', body: record.body }),
   ]);
   return refusals.flat();
 }

@@ -1,8 +1,10 @@
 // One write as the dry run of the request that Helm would send.
 import pLimit from 'p-limit';
 import type { Api, Call } from '../client/api.js';
-import { collectionPath, type Resource } from '../client/discovery.js';
+import { collectionPath, discoverResources, type Resource } from '../client/discovery.js';
 import { arrayAt, isObject, stringAt, valueAt, type JsonObject } from '../manifest/json.js';
+import type { Manifest } from '../manifest/manifest.js';
+import { memoise } from '../manifest/memoise.js';
 import type { ClusterView } from '../pipeline/cluster-view.js';
 import type { PlannedWrite } from '../pipeline/deployer.js';
 import { nameOf, storedOf } from './earlier-writes.js';
@@ -21,6 +23,28 @@ export interface Applier {
   forcesConflicts: boolean;
   /** It has the server refuse undeclared fields, as Helm's server-side apply does. */
   isStrict: boolean;
+}
+
+/** A kind's schema may be out of the deployer's reach, whereas discovery is open to all. */
+export function collectionFinder(
+  api: Api,
+  defaultNamespace: string,
+): (manifest: Manifest, namespace?: string) => Promise<Collection | undefined> {
+  const discover = memoise(
+    ({ group, version }: { group: string; version: string }) => discoverResources(api, group, version),
+    ({ group, version }) => `${group}/${version}`,
+  );
+  return async (
+    { type, object },
+    namespace = stringAt(object, 'metadata', 'namespace') ?? defaultNamespace,
+  ) => {
+    const resource = (await discover(type)).find(({ kind }) => kind === type.kind);
+    return resource && { ...resource, namespace: resource.namespaced ? namespace : undefined };
+  };
+}
+
+export function objectPath(collection: Collection, body: JsonObject): string {
+  return `${collectionPath(collection, collection.namespace)}/${encodeURIComponent(nameOf({ body }))}`;
 }
 
 /** Reads an object as Helm does. Unlike the webhook, its user may see their own Secrets. */
@@ -43,7 +67,7 @@ export async function sendWrite(
   const fieldManager = applier.managerOf(stored);
   const query = { fieldManager, fieldValidation: applier.isStrict ? 'Strict' : 'Ignore' };
   const all = collectionPath(collection, collection.namespace);
-  const path = `${all}/${encodeURIComponent(nameOf(write))}`;
+  const path = objectPath(collection, write.body);
   const send = (call: Call, to = path): Promise<Answer> =>
     sendDryRun(api, to, { ...call, query: { ...query, ...call.query } });
   // A patch that replaces the root needs the same right as Helm's own.

@@ -2,16 +2,22 @@
 import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
 import type { Api } from '../client/api.js';
-import { discoverResources } from '../client/discovery.js';
 import { stringAt, valueAt, type JsonObject } from '../manifest/json.js';
 import { groupKindOf } from '../manifest/manifest.js';
-import { memoise } from '../manifest/memoise.js';
 import type { Deployer, PlannedWrite, Trial } from '../pipeline/deployer.js';
 import { isCrd } from '../schema/crd.js';
-import { cureAmong, holdsAll, nameOf, portTakenAmong, storedOf } from './earlier-writes.js';
+import { tryDeletion } from './deletions.js';
+import { cureAmong, dependenceOn, holdsAll, nameOf, portTakenAmong, storedOf } from './earlier-writes.js';
 import { causesOf, conflictingManagerOf, explain, toNoted, type Explanation } from './explain.js';
 import { tryPods } from './pods.js';
-import { CONCURRENT_REQUESTS, isStale, sendWrite, type Applier, type Collection } from './requests.js';
+import {
+  collectionFinder,
+  CONCURRENT_REQUESTS,
+  isStale,
+  sendWrite,
+  type Applier,
+  type Collection,
+} from './requests.js';
 import {
   isOverQuota,
   judgeOf,
@@ -41,7 +47,7 @@ interface Sent {
 }
 
 export function writeTrier(deploy: Deploy): Deployer['tryWrites'] {
-  const collectionOf = collectionFinder(deploy);
+  const collectionOf = collectionFinder(deploy.api, deploy.namespace);
   const limit = pLimit(CONCURRENT_REQUESTS);
   return async (writes) => {
     const firsts = new Map(writes.toReversed().map((write) => [identityOf(write), write]));
@@ -52,7 +58,7 @@ export function writeTrier(deploy: Deploy): Deployer['tryWrites'] {
       if (write.method === 'none') return { status: 'untried' };
       if (nameOf(write) !== '' && firsts.get(identityOf(write)) !== write)
         return untried('an earlier write is of the same object');
-      const collection = await collectionOf(write);
+      const collection = await collectionOf(write.manifest, write.namespace);
       if (collection !== undefined)
         return { write, collection, answer: await sendWrite(deploy.api, write, collection, deploy.applier) };
       if (write.isOwnKind) return untried(CRD_TO_COME);
@@ -85,7 +91,20 @@ export function writeTrier(deploy: Deploy): Deployer['tryWrites'] {
         warnings: answer.warnings,
         earlier,
       });
-      return { status: 'accepted', object, ...pods };
+      const deletion = write.isDeleted
+        ? await tryDeletion(
+            deploy.api,
+            collection,
+            storedOf(write) ?? write.body,
+            upTo(write.isRecreated ? index : writes.length),
+          )
+        : { noted: [] };
+      return {
+        status: 'accepted',
+        object,
+        noted: [...deletion.noted, ...pods.noted],
+        note: pods.note ?? deletion.note,
+      };
     });
   };
 }
@@ -118,7 +137,7 @@ async function judge(
   if (write.isRecreated && stored !== undefined && (isOverQuota(refused) || holdsAll(stored, attempt)))
     return untried('Helm deletes the old one first');
   const cure = cureAmong(earlier, attempt);
-  if (cure !== undefined) return untried(`it depends on ${cure.manifest.type.kind} ${nameOf(cure)}`);
+  if (cure !== undefined) return untried(dependenceOn(cure));
   if ((await write.mayBePrepared()) && (await mayBeCuredByHook(sent, refused, deploy)))
     return untried('a hook may prepare the way');
   return refusal(explain(refused, write.body, stored && [stored]), refused);
@@ -148,23 +167,6 @@ function isForeign(write: PlannedWrite, { release, namespace }: Deploy): boolean
     stringAt(stored, 'metadata', 'annotations', `meta.helm.sh/release-${key}`),
   );
   return !isDeepStrictEqual(owner, [release.name, namespace]);
-}
-
-/** A kind's schema may be out of the deployer's reach, whereas discovery is open to all. */
-function collectionFinder({
-  api,
-  namespace,
-}: Deploy): (write: PlannedWrite) => Promise<Collection | undefined> {
-  const discover = memoise(
-    ({ group, version }: { group: string; version: string }) => discoverResources(api, group, version),
-    ({ group, version }) => `${group}/${version}`,
-  );
-  return async (write) => {
-    const { type, object } = write.manifest;
-    const resource = (await discover(type)).find(({ kind }) => kind === type.kind);
-    const named = write.namespace ?? stringAt(object, 'metadata', 'namespace') ?? namespace;
-    return resource && { ...resource, namespace: resource.namespaced ? named : undefined };
-  };
 }
 
 function changesNothing(result: Sent | Trial): boolean {

@@ -26,6 +26,8 @@ export interface PlannedWrite {
   method: 'create' | 'patch' | 'replace' | 'apply' | 'none';
   /** Helm deletes whatever has this name first. */
   isRecreated: boolean;
+  /** Helm deletes it, before it is written or once the hooks have succeeded. */
+  isDeleted: boolean;
   /** What is there now. `unread` says why that is not known; the method is then that for an absent object. */
   stored: { object: JsonObject | undefined } | { unread: string };
   /**

@@ -3,6 +3,7 @@ import type { JsonObject } from '../manifest/json.js';
 import { routeOf } from '../manifest/path.js';
 import { merge } from '../merge/merge.js';
 import { usesServerSideApply } from '../rules/origin.js';
+import { isCrd } from '../schema/crd.js';
 import { mapOf } from '../validation/builtin/go-values.js';
 import { toFound } from './collect.js';
 import type { PlannedWrite, Trial } from './deployer.js';
@@ -12,6 +13,8 @@ import type { Facts, Found, Run } from './run.js';
 import { isDeleted, type Write } from './sequence.js';
 import { ABSENT, type Stored } from './stored.js';
 import { asSent } from './ways.js';
+
+const REPLACED = '--force replaces it whole, without the fields that the server has filled in';
 
 /** Gives nothing for a hook that does not run. `stored` is what the cluster holds now. */
 export function plan(
@@ -23,12 +26,14 @@ export function plan(
   const { manifest, kind, isOwnKind, namespace, turn, summary } = write;
   if (manifest === undefined || turn.phase === 'idle') return undefined;
   const isApply = usesServerSideApply(run.set.origin);
-  const isRecreated =
-    isDeleted(write, 'before-hook-creation') ||
-    (write.earlier !== undefined && isDeleted(write.earlier, 'hook-succeeded'));
+  // Helm never deletes a hook that is a CRD, nor can it one that has no name.
+  const deletes = (one: Write | undefined, policy: string): boolean =>
+    one !== undefined && summary.name !== undefined && !isCrd(manifest) && isDeleted(one, policy);
+  const isRecreated = deletes(write, 'before-hook-creation') || deletes(write.earlier, 'hook-succeeded');
   const body = asSent(write, manifest.object, run);
   const planned: PlannedWrite = {
     ...{ manifest, kind, isOwnKind, namespace, isRecreated, mayBePrepared, body },
+    isDeleted: isRecreated || deletes(write, 'hook-succeeded'),
     phase: turn.phase,
     method: isApply ? 'apply' : 'create',
     stored:
@@ -85,7 +90,7 @@ export function withTrial(write: Write, facts: Facts, planned: PlannedWrite, tri
 
   if (trial.status === 'untried') {
     const doubts = planned.method === 'none' ? overruled({ type: 'unsent' }) : facts.doubts;
-    return { ...facts, doubts, ...noteOf(trial.reason && `not tried, since ${trial.reason}`) };
+    return { ...facts, doubts, note: trial.reason && `not tried, since ${trial.reason}` };
   }
   const noted = toFound(trial.noted, run);
   if (trial.status === 'accepted') {
@@ -95,7 +100,7 @@ export function withTrial(write: Write, facts: Facts, planned: PlannedWrite, tri
       found,
       doubts: overruled({ type: 'accepted' }),
       proven: new Set(noted),
-      ...noteOf(trial.note),
+      note: trial.note,
     };
   }
 
@@ -107,10 +112,9 @@ export function withTrial(write: Write, facts: Facts, planned: PlannedWrite, tri
   const explaining = (refusal: Found): Found[] => suspects.filter((found) => isNear(found, refusal));
   const unexplained = noted.filter((refusal) => explaining(refusal).length === 0);
   const proven = new Set([...unexplained, ...noted.flatMap(explaining)]);
-  return { ...facts, found: [...facts.found, ...unexplained], proven };
+  const note = planned.method === 'replace' && !trial.isForbidden ? REPLACED : undefined;
+  return { ...facts, found: [...facts.found, ...unexplained], proven, note };
 }
-
-const noteOf = (note: string | undefined): { note?: string } => ({ note });
 
 // The server names a field by its place in the merged object, and at times the map around it.
 function isNear(a: Found, b: Found): boolean {

@@ -33,8 +33,8 @@ t.test(
     const results = await inParallel(
       runs,
       async (run) => {
-        const args = ['fieldgate', 'install', 'shop', chartOf(run.text), '--output=json', ...run.flags];
-        return { ...run, ...(await cluster.helm(args, run.version)) };
+        const args = ['install', 'shop', chartOf(run.text), '--output=json', ...run.flags];
+        return { ...run, ...(await cluster.plugin(args, run.version)) };
       },
       2,
     );
@@ -49,6 +49,8 @@ t.test(
         .map(({ stderr }) => stderr),
       [],
     );
+
+    cluster.audit(t);
 
     // An undeclared field is an error though Helm 3 drops it and goes on.
     const isForeseen = ({ level, rule }) => level === 'error' && rule !== 'undeclared-field';

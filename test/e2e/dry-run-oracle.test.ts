@@ -26,7 +26,7 @@ t.test('each case fails the plugin if it fails Helm, and only then', needs, asyn
   const cluster = await clusterWithPlugin(t, async (namespace) => programs.get(namespace)?.());
   const cases = ['cluster', 'upgrades', 'must-pass', 'refused']
     .flatMap(casesIn)
-    .filter(({ name }) => new RegExp(process.env.ONLY ?? '').test(name));
+    .filter(({ name }) => new RegExp(process.env.FIELDGATE_CASE ?? '').test(name));
   const clientConfig = await startMutator(t);
   const runs = HELMS.flatMap((version) => cases.map((given) => ({ given, version })));
 
@@ -68,6 +68,7 @@ t.test('each case fails the plugin if it fails Helm, and only then', needs, asyn
     },
     2,
   );
+  cluster.audit(t);
 });
 
 t.test(`random upgrades, seed ${SEED}`, needs, async (t) => {
@@ -148,4 +149,5 @@ t.test(`random upgrades, seed ${SEED}`, needs, async (t) => {
     results.filter(({ said, fails }) => fails !== (said !== '')),
     [],
   );
+  cluster.audit(t);
 });

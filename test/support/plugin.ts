@@ -8,8 +8,25 @@ export async function clusterWithPlugin(t, beforeJob = async () => undefined) {
   // Teardowns run last to first, so this one ends before the cluster does.
   t.teardown(runJobs(cluster, beforeJob));
   await succeed(cluster.helm(['plugin', 'install', process.cwd()]));
+  // The plugin and the Helm that it runs go by an account of their own, so that the audit log tells them apart.
+  await succeed(cluster.kubectl(['create', 'serviceaccount', 'plugin', '--namespace=kube-system']));
+  const binding = ['plugin', '--clusterrole=cluster-admin', '--serviceaccount=kube-system:plugin'];
+  await succeed(cluster.kubectl(['create', 'clusterrolebinding', ...binding]));
+  const kubeconfig = cluster.writeKubeconfig(await cluster.token('plugin', 'kube-system'));
+  const plugin = (args, version?) =>
+    cluster.helm(['fieldgate', ...args, `--kubeconfig=${kubeconfig}`], version);
   return {
     ...cluster,
+    plugin,
+    pluginKubeconfig: kubeconfig,
+    /** Asserts that the plugin's account has sent writes, and only as dry runs. Gives their verbs. */
+    audit: (t) => {
+      const writes = cluster.auditedWrites().filter(({ user }) => user.username.endsWith(':plugin'));
+      const stored = writes.filter(({ requestURI }) => !requestURI.includes('dryRun=All'));
+      t.ok(writes.length > 0, `the audit log has ${writes.length} writes of the plugin`);
+      t.strictSame(stored, [], 'each was a dry run');
+      return [...new Set(writes.map(({ verb }) => verb))].sort();
+    },
     /** With the account that a controller would add. */
     namespace: async (name, labels = {}) => {
       await cluster.api('POST', '/api/v1/namespaces', { metadata: { name, labels } });
@@ -21,7 +38,7 @@ export async function clusterWithPlugin(t, beforeJob = async () => undefined) {
     /** The same cluster, where each Helm command goes to the plugin and gives a report in JSON. */
     throughPlugin: {
       ...cluster,
-      helm: (args, version) => cluster.helm(['fieldgate', ...args, '--output=json'], version),
+      helm: (args, version) => plugin([...args, '--output=json'], version),
     },
   };
 }
