@@ -1,22 +1,9 @@
 import { Command, type Option } from 'commander';
-import {
-  configOption,
-  examples,
-  EXIT_STATUS,
-  ignoreOption,
-  outputOption,
-  VERSION,
-  type Output,
-} from './shared-flags.js';
+import type { PluginOptions } from './helm.js';
+import { configOption, examples, EXIT_STATUS, ignoreOption, outputOption, VERSION } from './shared-flags.js';
 
 /** The first argument when Helm runs fieldgate, as plugin.yaml has it. */
 export const PLUGIN_ARGUMENT = 'helm-plugin';
-
-export interface PluginOptions {
-  config?: string;
-  output: Output | 'github' | 'exemptions';
-  ignoreMissingSchemas?: boolean;
-}
 
 /** `helm fieldgate`. Every argument but fieldgate's own options is Helm's. */
 export function pluginProgram(): Command {

@@ -7,7 +7,7 @@ import { toPolicy } from '../configuration/policy.js';
 import { tryRemovals } from '../dry-run/deletions.js';
 import type { Tried } from '../dry-run/explain.js';
 import { isOn, parseHelmArguments, SOURCE_FLAGS, without, type HelmFlag } from '../dry-run/helm-arguments.js';
-import { HelmError, localChart, openHelm, withPipesSaved, type Helm } from '../dry-run/helm.js';
+import { HelmError, localChart, openHelm, withPipesSaved, type DeployersHelm } from '../dry-run/helm.js';
 import {
   isOfHelm4,
   pendingRelease,
@@ -28,11 +28,17 @@ import { addVerdicts, emptyResults } from '../report/results.js';
 import { crdTextsOf } from '../repository/charts/chart.js';
 import { dryRunSources, showTrials } from './dry-run.js';
 import { loadChart, releaseSet } from './helm-release.js';
-import type { PluginOptions } from './helm-flags.js';
 import { loadSettings } from './load-configuration.js';
 import { openCluster } from './open-cluster.js';
 import { printCheck } from './print-results.js';
 import { progress } from './progress.js';
+import type { Output } from './shared-flags.js';
+
+export interface PluginOptions {
+  config?: string;
+  output: Output | 'github' | 'exemptions';
+  ignoreMissingSchemas?: boolean;
+}
 
 /** Helm's global flags reach a plugin, and the Helm that it runs, through the environment. */
 export async function runPlugin(
@@ -56,7 +62,7 @@ export async function runPlugin(
 }
 
 async function foretell(
-  helm: Helm,
+  helm: DeployersHelm,
   command: Operation,
   args: readonly string[],
   options: PluginOptions,

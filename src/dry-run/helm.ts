@@ -17,14 +17,14 @@ export class HelmError extends Error {
   }
 }
 
-export interface Helm {
+export interface DeployersHelm {
   /** Gives standard output, or throws a HelmError. Helm's warnings quote values, and are left out. */
   run: (args: readonly string[]) => Promise<string>;
   /** A new private folder, which goes when the run ends. */
   scratch: () => string;
 }
 
-export function openHelm(program: string, folder: string): Helm {
+export function openHelm(program: string, folder: string): DeployersHelm {
   return {
     run: async (args) => {
       const running = promisify(execFile)(program, args, { maxBuffer: Infinity });
@@ -42,7 +42,11 @@ export function openHelm(program: string, folder: string): Helm {
 }
 
 /** The chart as a folder or an archive. One from a repository or a registry is pulled, once. */
-export async function localChart(helm: Helm, chart: string, flags: readonly HelmFlag[]): Promise<string> {
+export async function localChart(
+  helm: DeployersHelm,
+  chart: string,
+  flags: readonly HelmFlag[],
+): Promise<string> {
   const isPath = /^[./]/.test(chart) || existsSync(chart);
   if (isPath && valuesOf(flags, 'repo').length === 0) return chart;
   const folder = helm.scratch();
@@ -51,7 +55,7 @@ export async function localChart(helm: Helm, chart: string, flags: readonly Helm
 }
 
 /** Saves what comes from standard input or a pipe, as in `--values <(sops -d secrets.yaml)`. */
-export function withPipesSaved(helm: Helm, flags: readonly HelmFlag[]): HelmFlag[] {
+export function withPipesSaved(helm: DeployersHelm, flags: readonly HelmFlag[]): HelmFlag[] {
   const save = (path: string): string => {
     const isStdin = path === '-' || path === '/dev/stdin';
     if (!isStdin && !(existsSync(path) && (path.startsWith('/dev/') || statSync(path).isFIFO()))) return path;

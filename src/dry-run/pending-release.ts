@@ -11,7 +11,7 @@ import { apiVersionOf, isInCrdsFolder, type Manifest } from '../manifest/manifes
 import type { Operation } from '../rules/origin.js';
 import { isCrd } from '../schema/crd.js';
 import { isOn, only, SET_FLAGS, spell, without, type HelmFlag } from './helm-arguments.js';
-import { HelmError, type Helm } from './helm.js';
+import { HelmError, type DeployersHelm } from './helm.js';
 
 /** A `helm install` or `helm upgrade`, whose chart is on this machine. */
 export interface HelmCall {
@@ -41,7 +41,7 @@ export function isOfHelm4({ apply_method }: Release): boolean {
 
 /** `readCrds` gives the `crds/` of the chart and all its subcharts. Throws a HelmError. */
 export async function pendingRelease(
-  helm: Helm,
+  helm: DeployersHelm,
   api: Api,
   call: HelmCall,
   readCrds: () => Promise<string[]>,
@@ -60,7 +60,10 @@ export async function pendingRelease(
   return direct;
 }
 
-async function dryRun(helm: Helm, { command, names, chart, flags }: HelmCall): Promise<PendingRelease> {
+async function dryRun(
+  helm: DeployersHelm,
+  { command, names, chart, flags }: HelmCall,
+): Promise<PendingRelease> {
   const given = spell(without(flags, ['dry-run', 'hide-secret']));
   const run = async (flag: string): Promise<PendingRelease> => {
     // These come first, so that a last flag that lacks its value cannot take one of them for it.
@@ -85,7 +88,7 @@ async function dryRun(helm: Helm, { command, names, chart, flags }: HelmCall): P
  * leaves out what asks for them. `helm template` can be told of them.
  */
 async function afterCrds(
-  helm: Helm,
+  helm: DeployersHelm,
   api: Api,
   call: HelmCall,
   direct: PendingRelease | HelmError,
@@ -130,7 +133,11 @@ async function afterCrds(
 }
 
 /** The rest of the record, for a chart whose own dry run fails: the name, the values and the method. */
-async function withEmptyChart(helm: Helm, call: HelmCall, failure: HelmError): Promise<PendingRelease> {
+async function withEmptyChart(
+  helm: DeployersHelm,
+  call: HelmCall,
+  failure: HelmError,
+): Promise<PendingRelease> {
   const chart = helm.scratch();
   writeFileSync(join(chart, 'Chart.yaml'), 'apiVersion: v2\nname: empty\nversion: 1.0.0\n');
   const flags = without(call.flags, [...POST_RENDERER_FLAGS, 'verify']);
@@ -174,7 +181,7 @@ function manifestsIn(text: string): Manifest[] {
 }
 
 /** The objects of the last deployed revision, or else of the last one. Throws a HelmError if there is none. */
-export async function previousObjects(helm: Helm, { names, flags }: HelmCall): Promise<Manifest[]> {
+export async function previousObjects(helm: DeployersHelm, { names, flags }: HelmCall): Promise<Manifest[]> {
   const release = [...spell(only(flags, ['namespace'])), '--', ...names];
   const revisions = arrayAt(parseJson(await helm.run(['history', '--output=json', ...release])));
   const last = revisions.findLast((entry) => stringAt(entry, 'status') === 'deployed') ?? revisions.at(-1);

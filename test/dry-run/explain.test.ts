@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import t from 'tap';
 import { explain } from '../../src/dry-run/explain.js';
 import { fieldPath } from '../../src/dry-run/field-path.js';
@@ -69,7 +69,7 @@ t.test("a Secret's data is hidden in either encoding, down to its plain words", 
 
 t.test('no value survives, wherever it stands', async () => {
   const value = fc.string({ minLength: 1 }).map((text) => `Z9${text}Z9Z9`);
-  fc.assert(
+  await fc.assert(
     fc.property(value, fc.string(), fc.boolean(), (secret, around, isQuoted) => {
       const text = around + (isQuoted ? JSON.stringify(secret) : secret) + around;
       return !hideValues(text, [configMap('settings', { secret })]).includes('Z9');
