@@ -48,7 +48,10 @@ function applyValue(
   // A null over a map or a keyed list gives none of its fields, and takes only the applier's own away.
   if (isObject(stored) && !isAtomicMap(node) && isObject(written ?? {})) {
     const result = applyMap((written ?? {}) as JsonObject, stored, position);
-    return written === null && Object.keys(result).length === 0 ? null : result;
+    // A map that the removals leave empty becomes null.
+    return Object.keys(result).length === 0 && (written === null || Object.keys(stored).length > 0)
+      ? null
+      : result;
   }
   if (Array.isArray(stored) && node.schema?.listKeys !== undefined && Array.isArray(written ?? [])) {
     const result = applyList((written ?? []) as Json[], stored, position);

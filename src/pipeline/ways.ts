@@ -1,6 +1,6 @@
 // The ways in which a write over a stored object may go. The record hides Helm's flags and the last manifest.
 import { FLUX_MANAGER } from '../helm/installer.js';
-import { isObject, parseJson, stringAt, type JsonObject } from '../manifest/json.js';
+import { isObject, parseJson, stringAt, type Json, type JsonObject } from '../manifest/json.js';
 import { leastApplied, mostApplied } from '../merge/last-applied.js';
 import type { Method } from '../merge/merge.js';
 import { ownersAt, ownersOf, type Owner } from '../merge/owners.js';
@@ -52,10 +52,15 @@ export function asSent({ namespace, turn, kind }: Write, object: JsonObject, { s
       [RELEASE_NAME]: set.release ?? '',
       'meta.helm.sh/release-namespace': set.namespace ?? '',
     };
-    metadata.set('labels', { ...mapOf(metadata.get('labels')), 'app.kubernetes.io/managed-by': 'Helm' });
-    metadata.set('annotations', { ...mapOf(metadata.get('annotations')), ...ofRelease });
+    metadata.set('labels', { ...asTexts(metadata.get('labels')), 'app.kubernetes.io/managed-by': 'Helm' });
+    metadata.set('annotations', { ...asTexts(metadata.get('annotations')), ...ofRelease });
   }
   return { ...object, metadata: Object.fromEntries(metadata) };
+}
+
+// Helm reads a null label or annotation as empty text when it adds its own.
+function asTexts(map: Json | undefined): JsonObject {
+  return Object.fromEntries(Object.entries(mapOf(map)).map(([key, value]) => [key, value ?? '']));
 }
 
 /** The release's entries are those of the manager that owns Helm's annotation, if that is this installer. */

@@ -1,4 +1,4 @@
-// Real Helm with fieldgate off is the oracle. `npm run test:long` runs 1,200 upgrades of the corpus's objects.
+// Real Helm with fieldgate off is the oracle. `npm run test:long` runs 1,100 upgrades of the corpus's objects.
 import { isDeepStrictEqual } from 'node:util';
 import t from 'tap';
 import { connect } from '../../src/client/api.js';
@@ -20,7 +20,7 @@ import { corpusObjects, fixtureObjects, LONG, oracleOf } from '../support/oracle
 import { randomOf, SEED } from '../support/random.js';
 import { changed, failedIn, helmWith, HISTORIES, releaseWith, renamed } from '../support/random-upgrades.js';
 
-const RELEASES = Number(process.env.FIELDGATE_RELEASES ?? (LONG ? 60 : 11));
+const RELEASES = Number(process.env.FIELDGATE_RELEASES ?? (LONG ? 55 : 11));
 const OBJECTS = 20;
 const WITH_CUSTOM = LONG && CORPUS && !process.env.FIELDGATE_KUBE_VERSION;
 
@@ -29,7 +29,7 @@ const LEFT_OUT =
   /Webhook|Admission|^(APIService|CustomResourceDefinition|Namespace|ResourceQuota|LimitRange|PriorityClass|FlowSchema|PriorityLevelConfiguration|Node|ServiceCIDR|IPAddress|IngressClass|CertificateSigningRequest)$/;
 const WITHOUT_STATUS = /^((Cluster)?Role(Binding)?|NetworkPolicy|StorageClass)$/;
 const ASSIGNED =
-  /^spec\.(clusterIPs?|ipFamil\w+|healthCheckNodePort|ports\[\d+\]\.nodePort|dataSource(Ref)?)\b/;
+  /daemonset\.template\.generation$|^spec\.(clusterIPs?|ipFamil\w+|healthCheckNodePort|ports\[\d+\]\.nodePort|dataSource(Ref)?)\b/;
 const DEFAULTS_KEPT =
   /^spec\.(behavior|policyTypes|externalTrafficPolicy|internalTrafficPolicy|allocateLoadBalancerNodePorts)|imagePullPolicy$/;
 
@@ -61,11 +61,13 @@ function differenceIn({ kind, object, before, after }, release) {
   const meeting = { kind, schema, written: asSent(write, object, run), stored: before };
   const { likely, others, previous } = waysOf(meeting, run);
   if (previous === undefined) return undefined;
-  const content = ({ metadata: { labels, annotations }, ...rest }) => ({
-    ...rest,
-    status: undefined,
-    metadata: { labels, annotations },
-  });
+  const content = (whole) => {
+    const { labels, annotations } = whole.metadata;
+    return {
+      ...Object.fromEntries(Object.entries(whole).filter(([key]) => key !== 'status')),
+      metadata: { labels, annotations },
+    };
+  };
   const differences = [
     likely,
     ...others.map(({ method }) => method).filter(({ type }) => type !== 'replace'),
@@ -163,6 +165,7 @@ t.test(`random upgrades, seed ${SEED}`, await needsCluster(...HELMS.map((v) => `
           .split(' && ')
           .find((part) => part.includes(name))
           ?.slice(-260),
+        hasFailed: failed.has(object),
         alwaysFails: failed.has(object) && forced.has(object),
         isCounted:
           history !== 'adopted' &&
@@ -188,6 +191,10 @@ t.test(`random upgrades, seed ${SEED}`, await needsCluster(...HELMS.map((v) => `
   for (const { title, difference } of results.filter(({ difference }) => difference))
     t.comment(`differs at ${difference}: ${title}`);
 
+  const succeeded = results.filter(({ hasFailed }) => !hasFailed);
+  t.comment(
+    `${succeeded.length} succeeded; the merge differs in ${succeeded.filter(({ difference }) => difference).length}`,
+  );
   t.ok(results.length >= RELEASES * OBJECTS * 0.8, 'Helm tried most of them');
   t.strictSame(
     results

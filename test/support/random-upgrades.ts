@@ -43,7 +43,11 @@ export function renamed(object, name) {
 /** As a file of the chart, a manifest is not taken for a template again. */
 export function helmWith(release, objects, flags = [], version = release.version) {
   const files = { 'all.yaml': objects.map((object) => `---\n${JSON.stringify(object)}\n`).join('') };
-  return release.helm(['{{ .Files.Get "all.yaml" }}'], { files, flags, version });
+  return release.helm(['{{ .Files.Get "all.yaml" }}'], {
+    files,
+    flags: ['--disable-openapi-validation', ...flags],
+    version,
+  });
 }
 
 /** Installs the objects with fieldgate off, and lets a history happen to them. `pathOf` gives an object's URL. */

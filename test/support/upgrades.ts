@@ -165,6 +165,12 @@ export const UPGRADES = {
     expect: 'passes',
     helm4: 'denied',
   },
+  'an empty valueFrom is left of a reference': {
+    before: [deployment({ env: [{ name: 'A', valueFrom: { fieldRef: { fieldPath: 'metadata.name' } } }] })],
+    after: [deployment({ env: [{ name: 'A', valueFrom: {} }] })],
+    expect: 'denied',
+    helm4: 'passes',
+  },
   "a Job's image changes": { before: [job()], after: [job({ image: 'tool:2' })], expect: 'denied' },
   "a Job's arguments change": {
     before: [job({ args: ['a'] })],

@@ -88,6 +88,8 @@ const DEFAULTS: Record<string, Record<string, Default> | undefined> = {
   },
   ServicePort: { protocol: 'TCP', targetPort: ({ port }) => port },
   ClientIPConfig: { timeoutSeconds: 10_800 },
+  NetworkPolicyPort: { protocol: 'TCP' },
+  Secret: { type: 'Opaque' },
   NetworkPolicySpec: {
     policyTypes: ({ egress }) => (isSet(valueAt(egress, 0)) ? ['Ingress', 'Egress'] : ['Ingress']),
   },
