@@ -15,6 +15,14 @@ inputs:
 runs:
   using: composite
   steps:
+    - name: Note the job's PATH
+      id: job
+      shell: bash
+      run: echo "path=$PATH" >> "$GITHUB_OUTPUT"
+    - uses: actions/setup-node@v7
+      with:
+        node-version: 26
+        package-manager-cache: false
     - name: Build fieldgate
       shell: bash
       working-directory: ${{ github.action_path }}
@@ -23,8 +31,11 @@ runs:
       shell: bash
       env:
         FIELDGATE: ${{ github.action_path }}/dist/main.js
+        JOB_PATH: ${{ steps.job.outputs.path }}
         PATHS: ${{ inputs.paths }}
         ARGS: ${{ inputs.args }}
       run: |
+        # The job's later steps get back the Node that they had.
+        echo "$JOB_PATH" >> "$GITHUB_PATH"
         set -o noglob
         node "$FIELDGATE" check --output github $ARGS -- $PATHS

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { load } from 'js-yaml';
+import semver from 'semver';
 import t from 'tap';
 import { run, succeed } from '../../tools/cluster/processes.js';
 import { findProgram } from '../../tools/cluster/programs.js';
@@ -9,6 +10,8 @@ import { MISSPELT, repository, writeFiles, yaml } from '../support/repository.js
 import { service } from '../support/samples.js';
 
 const ACTION = readFileSync('action.yml', 'utf8');
+const STEPS = load(ACTION).runs.steps;
+const [HOOK] = load(readFileSync('.pre-commit-hooks.yaml', 'utf8'));
 const FILES = {
   'apps/web.yaml': yaml(service({ loadBalancerIp: 'a' })),
   'old/web.yaml': yaml(service({ a: 1 })),
@@ -33,21 +36,35 @@ t.test(
   },
 );
 
-t.test("the Action's step annotates a mistake", needsOnPath('bash'), async (t) => {
-  const { cwd } = await repository(t, FILES, []);
+t.test('the Action and the hook bring the Node that the package needs', async (t) => {
+  const { engines } = JSON.parse(readFileSync('package.json', 'utf8'));
+  const setup = STEPS.find(({ uses }) => uses?.startsWith('actions/setup-node@'));
+  for (const version of [setup.with['node-version'], HOOK.language_version])
+    t.ok(semver.subset(String(version), engines.node), `Node ${version}`);
+});
+
+t.test("the Action annotates a mistake, and gives back the job's PATH", needsOnPath('bash'), async (t) => {
+  const { cwd, outside } = await repository(t, FILES, []);
+  const [GITHUB_OUTPUT, GITHUB_PATH] = [join(outside, 'output'), join(outside, 'path')];
+  const step = ({ run: script }, env) => run('bash', ['-e', '-c', script], { cwd, env });
+  await succeed(step(STEPS[0], { GITHUB_OUTPUT }));
   const env = {
+    PATH: `${dirname(process.execPath)}:${process.env.PATH}`,
     FIELDGATE: resolve('dist/main.js'),
+    JOB_PATH: /^path=(.*)/.exec(readFileSync(GITHUB_OUTPUT, 'utf8'))[1],
     PATHS: '.',
     ARGS: '--exclude o*\n',
+    GITHUB_PATH,
     GITHUB_WORKSPACE: cwd,
     GITHUB_STEP_SUMMARY: undefined,
   };
-  t.strictSame(await run('bash', ['-e', '-c', load(ACTION).runs.steps[1].run], { cwd, env }), {
+  t.strictSame(await step(STEPS.at(-1), env), {
     code: 1,
     stdout: `::error file=apps/web.yaml,line=8,title=fieldgate undeclared-field::apps/web.yaml:8: Service web: ${MISSPELT}
 1 object checked: 1 error, 0 warnings, 1 other YAML document passed over\n`,
     stderr: '',
   });
+  t.equal(readFileSync(GITHUB_PATH, 'utf8'), `${process.env.PATH}\n`);
 });
 
 const needsLong = process.env.FIELDGATE_LONG
@@ -60,7 +77,10 @@ t.test('pre-commit installs and runs the hook', { ...needsLong, timeout: 600_000
   await succeed(run('git', ['init', '--quiet'], { cwd }));
   await succeed(run('git', ['add', '.'], { cwd }));
   const setting = async (name) => (await succeed(run('npm', ['config', 'get', name]))).trim();
-  // pre-commit would download Node in place of one that lies under the home folder.
+  const rev = (await succeed(run('git', ['rev-parse', 'HEAD']))).trim();
+  // The hook's own Node would be downloaded.
+  const hooks = [{ id: 'fieldgate', language_version: 'system' }];
+  writeFiles(outside, { 'hooks.yaml': yaml({ repos: [{ repo: process.cwd(), rev, hooks }] }) });
   const env = {
     HOME: join(outside, 'tmp'),
     PATH: `${dirname(process.execPath)}:${process.env.PATH}`,
@@ -71,7 +91,7 @@ t.test('pre-commit installs and runs the hook', { ...needsLong, timeout: 600_000
   };
   const { code, stdout } = await run(
     await findProgram('pre-commit'),
-    ['try-repo', process.cwd(), 'fieldgate', '--all-files'],
+    ['run', '--config', join(outside, 'hooks.yaml'), '--all-files'],
     { cwd, env },
   );
   t.strictSame(
