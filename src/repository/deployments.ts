@@ -22,7 +22,7 @@ import {
 } from './flux/kustomization.js';
 import { postBuildOf, variablesOf } from './flux/post-build.js';
 import { postRendered } from './flux/post-renderers.js';
-import { GapError, reporter } from './gap.js';
+import { asGap, excused, GapError, reporter } from './gap.js';
 import { openKustomize, type Built } from './kustomize/build.js';
 import type { Kustomization } from './kustomize/kustomization.js';
 import type { Layout } from './layout.js';
@@ -189,7 +189,7 @@ export function openDeployments(
       for (const target of targetsOf(object, parent)) addBuild(target, from);
     } catch (error) {
       unfollowed.push(variablePathOf(object));
-      if (isWanted) report(error);
+      if (isWanted) onGap(gapOfDeployer(object, error));
     }
   };
 
@@ -257,7 +257,8 @@ export function openDeployments(
       const found = isApplication(object)
         ? orNone(() => chartsOfApplication(object, layout, renderers)).map(({ install }) => install())
         : [installOfHelmRelease(object, find, layout, renderers)];
-      for (const install of found) addInstall(install, unit);
+      const fail = (error: unknown): Promise<never> => Promise.reject(gapOfDeployer(object, error));
+      for (const install of found) addInstall(install.catch(fail), unit);
     }
     for (const outcome of await Promise.all(waiting.installs.splice(0))) {
       if (outcome === undefined) continue;
@@ -328,6 +329,14 @@ export function openDeployments(
       }
     },
   };
+}
+
+/** A deployer that was made without all of its values may name a path, such as `values-.yaml`, that nobody means. */
+function gapOfDeployer({ lacks, type }: Deployed, error: unknown): GapError {
+  const gap = asGap(error);
+  return gap.isExcused || (lacks !== 'blanks' && lacks !== 'values')
+    ? gap
+    : excused(gap.place, `${gap.message}; its ${type.kind} may get values that are not at hand`);
 }
 
 /** Whether an object may deploy a kustomization. */

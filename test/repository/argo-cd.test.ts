@@ -157,3 +157,48 @@ t.test(
     ]);
   },
 );
+
+t.test('a missing file fails the run, unless only bare defaults of a chart name it', needs, async (t) => {
+  const source = { repoURL, path: 'web', helm: { valueFiles: ['values-{{ .Values.stage }}.yaml'] } };
+  const { report, cwd } = await repository(t, {
+    ...GITOPS_SCHEMAS,
+    ...chartIn('web'),
+    'apps/Chart.yaml': yaml({ apiVersion: 'v2', name: 'apps', version: '1.0.0' }),
+    'apps/values.yaml': 'stage:\n',
+    'apps/templates/shop.yaml': yaml(application({ source })),
+  });
+  const [code, line] = await report();
+  t.strictSame(
+    [code, line.replace(/^\S+ /, '')],
+    [
+      0,
+      'unchecked: values-.yaml: no such file or directory; its Application may get values that are not at hand',
+    ],
+  );
+  writeFiles(cwd, { 'apps/ci/live-values.yaml': 'stage: live\n' });
+  t.equal((await report())[0], 2);
+  writeFiles(cwd, { 'web/values-live.yaml': 'port: 81\n' });
+  t.equal((await report())[0], 0);
+});
+
+t.test('a null limit is an error from Helm, and a warning from Argo CD', needs, async (t) => {
+  const container = { name: 'a', image: 'a', resources: { requests: { cpu: 1 }, limits: { cpu: null } } };
+  const spec = { template: { spec: { restartPolicy: 'Never', containers: [container] } } };
+  const { report } = await repository(t, {
+    ...GITOPS_SCHEMAS,
+    ...chartIn('web'),
+    'web/templates/job.yaml': yaml({ apiVersion: 'batch/v1', kind: 'Job', metadata: { name: 'a' }, spec }),
+    'app.yaml': yaml(application({ source: { repoURL, path: 'web' } })),
+  });
+  const levelIn = async (path) => {
+    const [code, line] = await report(path);
+    return [code, /(\w+): Job a .* the server takes a null limit for 0/.exec(line)?.[1]];
+  };
+  t.strictSame(
+    [await levelIn('web'), await levelIn('app.yaml')],
+    [
+      [1, 'error'],
+      [0, 'warning'],
+    ],
+  );
+});

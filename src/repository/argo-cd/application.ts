@@ -159,6 +159,7 @@ function toInstall(
     place: () => source.locate([valueAt(source.value, 'chart') === undefined ? 'path' : 'chart']),
     lacksValues: files.includes(undefined) || application.lacks !== undefined,
     skipsSchema: valueAt(helm.value, 'skipSchemaValidation') === true,
+    isOnlyRendered: true,
   };
 
   /** Absent if the file is kept elsewhere. */

@@ -38,6 +38,8 @@ export interface Install extends GivenValues {
   /** The chart's values.schema.json is not applied. */
   skipsSchema?: boolean;
   isInKustomization?: boolean;
+  /** Argo CD applies the output, and Helm only renders it. */
+  isOnlyRendered?: boolean;
   forAuthor?: boolean;
   wantedVersion?: string;
 }
@@ -129,7 +131,7 @@ export async function renderChart(install: Install, { helm, root }: Renderers): 
     const { file } = place();
     return {
       ...set,
-      origin: { ...set.origin, forAuthor, wantedVersion },
+      origin: { ...set.origin, forAuthor, wantedVersion, isOnlyRendered: install.isOnlyRendered },
       documents: [...set.documents].map((document) =>
         document.status === 'manifest'
           ? toDeployed(document, file)
