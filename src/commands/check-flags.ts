@@ -1,4 +1,5 @@
 import { Option, type Command } from 'commander';
+import type { CheckOptions } from './check.js';
 import { schemaLocationOption } from './schema-location-flag.js';
 import {
   configOption,
@@ -8,27 +9,9 @@ import {
   outputOption,
   repeated,
   schemaOptions,
-  type Output,
-  type SchemaOptions,
-  type SharedOptions,
 } from './shared-flags.js';
 
-export interface CheckOptions extends SharedOptions, SchemaOptions {
-  namespace?: string;
-  release?: string;
-  output: Output | 'github' | 'exemptions';
-  schemaLocation?: string[];
-  ignoreMissingSchemas?: boolean;
-  values?: string[];
-  /** `--values`, `--set` and `--set-string`, as Helm takes them. */
-  valueFlags: string[];
-  charts?: string[];
-  allowNetwork?: boolean;
-  exclude?: string[];
-  since?: string;
-  /** The command line says where the schemas come from, so `.fieldgate.yaml` does not. */
-  namesSchemas: boolean;
-}
+export type { CheckOptions };
 
 interface Flags extends Omit<CheckOptions, 'valueFlags' | 'namesSchemas'> {
   dryRun?: boolean;

@@ -5,12 +5,29 @@ import { checkSet } from '../pipeline/pipeline.js';
 import type { ManifestSet } from '../pipeline/read.js';
 import { addGap, addVerdicts, emptyResults } from '../report/results.js';
 import { readInput } from '../repository/input.js';
-import type { CheckOptions } from './check-flags.js';
 import { loadSettings } from './load-configuration.js';
 import { indexCrds } from './load-crds.js';
 import { loadSources, type Sources } from './load-schemas.js';
 import { printCheck } from './print-results.js';
 import { progress } from './progress.js';
+import type { Output, SchemaOptions, SharedOptions } from './shared-flags.js';
+
+export interface CheckOptions extends SharedOptions, SchemaOptions {
+  namespace?: string;
+  release?: string;
+  output: Output | 'github' | 'exemptions';
+  schemaLocation?: string[];
+  ignoreMissingSchemas?: boolean;
+  values?: string[];
+  /** `--values`, `--set` and `--set-string`, as Helm takes them. */
+  valueFlags: string[];
+  charts?: string[];
+  allowNetwork?: boolean;
+  exclude?: string[];
+  since?: string;
+  /** The command line says where the schemas come from, so `.fieldgate.yaml` does not. */
+  namesSchemas: boolean;
+}
 
 /** A cluster that is asked by dry runs. */
 export interface Aim {

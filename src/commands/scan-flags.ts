@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import type { ScanOptions } from './scan.js';
 import {
   contextOption,
   examples,
@@ -8,16 +9,7 @@ import {
   kubeVersionOption,
   outputOption,
   repeated,
-  type Output,
-  type SharedOptions,
 } from './shared-flags.js';
-
-export interface ScanOptions extends SharedOptions {
-  namespace?: string;
-  kubeVersion?: string;
-  output: Output | 'exemptions';
-  ignoreMissingSchemas?: boolean;
-}
 
 export function addScan(program: Command): void {
   program

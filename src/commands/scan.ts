@@ -16,9 +16,16 @@ import { withCrds } from '../schema/crd.js';
 import { InputError } from './read-files.js';
 import { loadConfiguration } from './load-configuration.js';
 import { loadCrds } from './load-crds.js';
-import type { ScanOptions } from './scan-flags.js';
 import { openCluster } from './open-cluster.js';
 import { exitStatusOf, printGaps, printResults } from './print-results.js';
+import type { Output, SharedOptions } from './shared-flags.js';
+
+export interface ScanOptions extends SharedOptions {
+  namespace?: string;
+  kubeVersion?: string;
+  output: Output | 'exemptions';
+  ignoreMissingSchemas?: boolean;
+}
 
 export async function scan(options: ScanOptions): Promise<number> {
   const { namespace, output, kubeVersion } = options;

@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
-import { contextOption, examples, kubeconfigOption, type SharedOptions } from './shared-flags.js';
-
-export type SchemasOptions = Pick<SharedOptions, 'kubeconfig' | 'context'>;
+import type { SchemasOptions } from './schemas.js';
+import { contextOption, examples, kubeconfigOption } from './shared-flags.js';
 
 export function addSchemas(program: Command): void {
   program

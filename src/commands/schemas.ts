@@ -2,7 +2,9 @@ import { formatSnapshot } from '../cluster/snapshot.js';
 import { takeSnapshot } from '../cluster/take-snapshot.js';
 import { inert } from '../report/inert.js';
 import { openCluster } from './open-cluster.js';
-import type { SchemasOptions } from './schemas-flags.js';
+import type { SharedOptions } from './shared-flags.js';
+
+export type SchemasOptions = Pick<SharedOptions, 'kubeconfig' | 'context'>;
 
 export async function schemas(options: SchemasOptions): Promise<void> {
   const snapshot = await takeSnapshot(openCluster(options), (note) =>

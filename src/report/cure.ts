@@ -5,28 +5,29 @@ import { isIncomplete, type Result, type Results } from './results.js';
 const PUBLIC_CATALOGUE = 'https://schemas.fluxoperator.dev/catalog';
 
 /** What the run was given already. */
-export interface Tried {
+export interface GivenFlags {
   network: boolean;
   /** A catalogue, a cluster or a snapshot of one. */
   customSchemas: boolean;
 }
 
-interface Cure {
+interface Remedy {
   helps: (result: Result) => boolean;
   /** Follows "For 3 of the 5 unchecked,". */
   advice: string;
 }
 
 /** The one change to the command that cures most of what fails the run, or else most of what is unchecked. */
-export function cureOf(results: Results, tried: Tried): string | undefined {
+export function cureOf(results: Results, given: GivenFlags): string | undefined {
   const unchecked = results.entries.filter((result) => result.unchecked !== undefined);
   const failing = unchecked.filter((result) => isIncomplete(result, results));
-  const cures = curesOf(results, tried);
-  const cureFor = (result: Result): Cure | undefined => cures.find(({ helps }) => helps(result));
-  const [best] = cures
-    .map((cure) => {
-      const countIn = (some: Result[]): number => some.filter((result) => cureFor(result) === cure).length;
-      return { advice: cure.advice, helped: countIn(unchecked), failing: countIn(failing) };
+  const remedies = remediesOf(results, given);
+  const remedyFor = (result: Result): Remedy | undefined => remedies.find(({ helps }) => helps(result));
+  const [best] = remedies
+    .map((remedy) => {
+      const countIn = (some: Result[]): number =>
+        some.filter((result) => remedyFor(result) === remedy).length;
+      return { advice: remedy.advice, helped: countIn(unchecked), failing: countIn(failing) };
     })
     .sort((one, other) => other.failing - one.failing || other.helped - one.helped);
   return best?.helped ? `For ${best.helped} of the ${unchecked.length} unchecked, ${best.advice}` : undefined;
@@ -51,16 +52,16 @@ function waiverOf({ unchecked, subject: { file = '' } }: Result): string | undef
 }
 
 /** Each result counts for the first that helps it. */
-function curesOf(results: Results, tried: Tried): Cure[] {
+function remediesOf(results: Results, given: GivenFlags): Remedy[] {
   const lacksSchema = ({ unchecked }: Result): boolean => unchecked?.reason.startsWith('no schema') ?? false;
   const needsNetwork = ({ unchecked }: Result): boolean =>
-    !tried.network && (unchecked?.reason.includes('--allow-network') ?? false);
-  const needsCatalogue = !tried.customSchemas && results.entries.some(lacksSchema);
+    !given.network && (unchecked?.reason.includes('--allow-network') ?? false);
+  const needsCatalogue = !given.customSchemas && results.entries.some(lacksSchema);
   const orIgnore = results.ignoreMissingSchemas ? '' : ', or let them pass with --ignore-missing-schemas';
   return [
     {
       helps: (result) => needsCatalogue && (lacksSchema(result) || needsNetwork(result)),
-      advice: `add: ${tried.network ? '' : '--allow-network '}--schema-location ${PUBLIC_CATALOGUE}`,
+      advice: `add: ${given.network ? '' : '--allow-network '}--schema-location ${PUBLIC_CATALOGUE}`,
     },
     { helps: lacksSchema, advice: `give their CRDs with --crds PATH${orIgnore}` },
     { helps: needsNetwork, advice: 'add: --allow-network' },

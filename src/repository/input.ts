@@ -151,12 +151,8 @@ async function readRepositories(paths: readonly string[], options: InputOptions)
 /** A path's repository is its git checkout, or else the working folder, or else its own folder. */
 function byRoot(paths: readonly string[]): Map<string, string[]> {
   const here = realPath('.');
-  const roots = new Map<string, string[]>();
-  for (const path of paths.map(realPath)) {
+  return Map.groupBy(paths.map(realPath), (path) => {
     const folder = statsOf(path)?.isDirectory() ? path : dirname(path);
-    const root = gitRootOf(folder) ?? (isWithin(here, folder) ? here : folder);
-    if (!roots.has(root)) roots.set(root, []);
-    roots.get(root)?.push(path);
-  }
-  return roots;
+    return gitRootOf(folder) ?? (isWithin(here, folder) ? here : folder);
+  });
 }

@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, join, posix, relative } from 'node:path';
 import { readDocuments } from '../manifest/documents.js';
 import { foldersUp, isWithin, KUSTOMIZATION_FILES } from '../manifest/files.js';
+import { memoise } from '../manifest/memoise.js';
 import { findFromRoot } from './bounds.js';
 import { CHART_FILE } from './charts/chart.js';
 import { openKustomizations, type Kustomization, type Kustomizations } from './kustomize/kustomization.js';
@@ -28,13 +29,8 @@ export interface Layout {
 
 export function openLayout(root: string, excludes: Excludes): Layout {
   const kustomizations = openKustomizations(root);
-  const charts = new Map<string, boolean>();
-  const resources = new Map<string, string[]>();
   let remotes: string[] | undefined;
-  const isChart = (folder: string): boolean => {
-    if (!charts.has(folder)) charts.set(folder, existsSync(join(folder, CHART_FILE)));
-    return charts.get(folder) === true;
-  };
+  const isChart = memoise((folder: string) => existsSync(join(folder, CHART_FILE)));
   const chartOf = (file: string): string | undefined =>
     foldersUp(dirname(file), root).findLast((folder) => {
       if (!isChart(folder)) return false;
@@ -90,10 +86,7 @@ export function openLayout(root: string, excludes: Excludes): Layout {
       const isRoot = /^\.?\/?$/.test(posix.normalize(path));
       return (isOwn ?? !isRoot) ? findFromRoot(root, from, path)?.path : undefined;
     },
-    resourcesIn: (folder) => {
-      if (!resources.has(folder)) resources.set(folder, resourcesIn(folder));
-      return resources.get(folder) ?? [];
-    },
+    resourcesIn: memoise(resourcesIn),
   };
 }
 

@@ -49,8 +49,7 @@ export function openReferences(written: (kind: string, name: string) => Deployed
         for (const key of namesOf(object).map(
           (name) => `${object.type.kind}/${holdsPlaceholder(name) ? ANY_NAME : name}`,
         )) {
-          if (!known.has(key)) known.set(key, []);
-          known.get(key)?.push({ object, unit });
+          known.getOrInsert(key, []).push({ object, unit });
         }
       }
     },

@@ -171,7 +171,7 @@ async function unusedPatchesOf({ builds, wake, settle }: Deployments): Promise<T
   const unused = new Map<string, TargetedPatch>();
   for (const { kustomization, isChecked } of builds)
     for (const patch of isChecked ? targetedPatchesOf(kustomization) : [])
-      if (!unused.has(patch.key)) unused.set(patch.key, patch);
+      unused.getOrInsert(patch.key, patch);
   const dropUsed = (some: readonly Build[]): void => {
     for (const { kustomization, objects, isWhole } of some) {
       const mayMatch = patchMatcher(kustomization, objects);

@@ -35,18 +35,18 @@ export interface Selection {
 }
 
 /** One document of a file, so that a search parses no other. */
-interface Part extends Chunk {
+interface FileChunk extends Chunk {
   file: string;
   objects?: Deployed[];
 }
 
-function partsOf(file: string, bytes: Buffer, isWanted: (text: string) => boolean): Part[] {
+function chunksOf(file: string, bytes: Buffer, isWanted: (text: string) => boolean): FileChunk[] {
   return [...splitDocuments(bytes.toString())]
     .filter(({ text }) => isWanted(text))
     .map((chunk) => ({ ...chunk, file }));
 }
 
-function objectsOf({ file, text, firstLine }: Part): Deployed[] {
+function objectsOf({ file, text, firstLine }: FileChunk): Deployed[] {
   return objectsIn(file, '\n'.repeat(firstLine - 1) + text);
 }
 
@@ -83,7 +83,7 @@ export function select(
     some.flatMap((file) => {
       const bytes = bytesOf(file);
       return mayDeploy(bytes) && layout.chartOf(file) === undefined
-        ? partsOf(file, bytes, mayDeploy).flatMap(objectsOf)
+        ? chunksOf(file, bytes, mayDeploy).flatMap(objectsOf)
         : [];
     });
   const own = deployersIn([...files]);
@@ -109,7 +109,7 @@ export function select(
     all
       .filter((file) => isWritten(file) && layout.chartOf(file) === undefined)
       .flatMap((file) =>
-        partsOf(file, bytesOf(file), (text) => !text.includes(CRD_TYPE.kind) && REFERRED_TO.test(text)),
+        chunksOf(file, bytesOf(file), (text) => !text.includes(CRD_TYPE.kind) && REFERRED_TO.test(text)),
       ),
   );
   const ofKind = memoise((kind: string) => holders(undefined).filter(({ text }) => text.includes(kind)));

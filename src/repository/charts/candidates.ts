@@ -5,7 +5,7 @@ import { searchFolder } from '../search.js';
 import { orNone, readSources } from '../sources.js';
 import { CHART_FILE, REQUIREMENTS_FILE, versionAt } from './chart.js';
 
-export interface Candidate {
+export interface StoredChart {
   name: string;
   version: string;
   path: string;
@@ -13,7 +13,7 @@ export interface Candidate {
   isWrapper?: boolean;
 }
 
-export function candidatesIn(folder: string): Candidate[] {
+export function candidatesIn(folder: string): StoredChart[] {
   const wants = (name: string): boolean =>
     name === CHART_FILE || name === REQUIREMENTS_FILE || name.endsWith('.tgz');
   const { files } = searchFolder(folder, { root: folder, excludes: () => false, wants });
@@ -41,16 +41,16 @@ export function candidatesIn(folder: string): Candidate[] {
 }
 
 // Helm names an archive NAME-VERSION.tgz.
-export function archiveNamed(path: string): Candidate[] {
+export function archiveNamed(path: string): StoredChart[] {
   const [, name, version] = /^(.+?)-(v?\d+\.\d+.*)\.tgz$/.exec(basename(path)) ?? [];
   return name === undefined || version === undefined ? [] : [{ name, version, path }];
 }
 
 /** The first that has exactly this version, or else the newest in the range. */
 export async function choose(
-  candidates: readonly Candidate[],
+  candidates: readonly StoredChart[],
   { name, version = '*' }: { name: string; version?: string },
-): Promise<Candidate | undefined> {
+): Promise<StoredChart | undefined> {
   const named = candidates.filter((candidate) => candidate.name === name);
   const exact = named.find((candidate) => candidate.version === version);
   if (exact !== undefined || named.length === 0) return exact;

@@ -3,7 +3,7 @@ import { arrayAt, isObject, stringAt, valueAt, type Json, type JsonObject } from
 import type { FilePlace } from '../../manifest/manifest.js';
 import { GapError } from '../gap.js';
 import { parseSources, type Source } from '../sources.js';
-import type { ChartFile, ChartFiles } from './files.js';
+import type { ChartFiles, LoadedFile } from './files.js';
 
 export const CHART_FILE = 'Chart.yaml';
 /** Where a chart of apiVersion v1 lists its dependencies. */
@@ -88,7 +88,7 @@ export function subchartOf({ dependencies, subcharts }: LoadedChart, key: string
 }
 
 /** The file of a template as Helm names it, such as `web/charts/db/templates/service.yaml`. */
-export function templateOf(chart: LoadedChart, template: string): ChartFile | undefined {
+export function templateOf(chart: LoadedChart, template: string): LoadedFile | undefined {
   const [, key = '', rest] = /^[^/]+\/charts\/([^/]+)(\/.*)$/.exec(template) ?? [];
   if (rest === undefined) return chart.files.get(template.slice(template.indexOf('/') + 1));
   const subchart = subchartOf(chart, key);

@@ -11,14 +11,14 @@ import { orNone, textOfFile } from '../sources.js';
 /** Helm's own limit. */
 const MAX_CHART_MIB = 100;
 
-export interface ChartFile {
+export interface LoadedFile {
   content: Buffer;
   /** Absent for a file of an archive. */
   path?: string;
 }
 
 /** A chart's files by their names in it. Those of a packed subchart are unpacked, as `charts/NAME.tgz.d/`. */
-export type ChartFiles = Map<string, ChartFile>;
+export type ChartFiles = Map<string, LoadedFile>;
 
 /** Reads a chart's folder or archive. Links may not leave the root. Throws a GapError. */
 export async function readChartFiles(path: string, root: string): Promise<ChartFiles> {
@@ -29,7 +29,7 @@ export async function readChartFiles(path: string, root: string): Promise<ChartF
     if ((room -= bytes + 512) < 0)
       throw new GapError({ file: path }, `the chart is larger than the limit of ${MAX_CHART_MIB} MiB`);
   };
-  const add = async (name: string, file: ChartFile): Promise<void> => {
+  const add = async (name: string, file: LoadedFile): Promise<void> => {
     if (!/^(charts\/[^/]+\/)*charts\/[^/_.][^/]*\.tgz$/.test(name)) files.set(name, file);
     else await addArchive(`${name}.d/`, file.content, file.path ?? path);
   };

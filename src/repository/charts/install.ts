@@ -151,7 +151,8 @@ export async function renderChart(install: Install, { helm, root }: Renderers): 
   return { install, output, gap, read };
 }
 
-function mergeLayers(layers: readonly Source[]): JsonObject {
+/** The last wins. Throws a GapError. */
+export function mergeLayers(layers: readonly Source[]): JsonObject {
   return layers.reduce<JsonObject>((merged, { value, locate }) => {
     if (value === undefined || value === null) return merged;
     if (!isObject(value)) throw new GapError(locate([]), 'values must be a map');

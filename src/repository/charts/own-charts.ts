@@ -66,7 +66,7 @@ export async function addOwnCharts(
       namespace: options.namespace,
       place: () => chart.place,
     };
-    const add = (make: () => Install): void => deployments.addInstall(Promise.resolve().then(make));
+    const add = (make: () => Install): void => deployments.addInstall(Promise.try(make));
     if (isNamed && options.values.length + options.sets.length > 0) {
       add(() => ({
         ...base,

@@ -63,7 +63,7 @@ export function chartPlaces(install: GivenValues, values: JsonObject, root: stri
   let entries: Map<string, ValueNode[]> | undefined;
   // Some charts copy their values in ways that cannot be traced. Then a field is found if exactly one line of the
   // values writes its key with its value.
-  const soleValue = memoise(([key, value]: Entry): Path | undefined => {
+  const soleValue = memoise(([key, value]: KeyAndValue): Path | undefined => {
     if (typeof key !== 'string') return undefined;
     entries ??= groupNodes([values, chart.recorded?.values].flatMap(nodesOf), (node) => [
       entryText([node.step, node.value]),
@@ -90,10 +90,10 @@ export function chartPlaces(install: GivenValues, values: JsonObject, root: stri
   return { ofValue, ofTemplate, ofField };
 }
 
-type Entry = [key: Path[number] | undefined, value: Json | undefined];
+type KeyAndValue = [key: Path[number] | undefined, value: Json | undefined];
 
 /** The same for equal entries, in whichever order their maps have their keys. */
-function entryText(entry: Entry): string {
+function entryText(entry: KeyAndValue): string {
   return JSON.stringify(entry, (_, value: Json) =>
     isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value,
   );

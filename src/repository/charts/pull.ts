@@ -6,7 +6,7 @@ import { dirname, join } from 'node:path';
 import type { FilePlace } from '../../manifest/manifest.js';
 import { GapError } from '../gap.js';
 import type { Workspace } from '../workspace.js';
-import { archiveNamed, type Candidate } from './candidates.js';
+import { archiveNamed, type StoredChart } from './candidates.js';
 
 /** A chart that is kept elsewhere. */
 export interface RemoteChart {
@@ -23,7 +23,7 @@ function cacheOf({ repository = '', name }: RemoteChart): string {
   return join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'fieldgate', 'charts', key);
 }
 
-export function cachedOf(chart: RemoteChart): Candidate[] {
+export function cachedOf(chart: RemoteChart): StoredChart[] {
   const folder = cacheOf(chart);
   try {
     return readdirSync(folder)

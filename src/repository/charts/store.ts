@@ -6,7 +6,7 @@ import type { FilePlace } from '../../manifest/manifest.js';
 import { enter } from '../bounds.js';
 import { asGap, GapError } from '../gap.js';
 import type { Workspace } from '../workspace.js';
-import { candidatesIn, choose, type Candidate } from './candidates.js';
+import { candidatesIn, choose, type StoredChart } from './candidates.js';
 import { CHART_FILE, readChartFile, toLoadedChart, versionAt, type LoadedChart } from './chart.js';
 import { readChartFiles } from './files.js';
 import { cachedOf, pull, type RemoteChart } from './pull.js';
@@ -48,7 +48,7 @@ export function openChartStore(root: string, folders: readonly string[], workspa
 
   /** A repository often holds the sources of the charts that its other charts take from a registry. */
   const locateDependency = async (wanted: RemoteChart, { place }: LoadedChart): Promise<string> => {
-    const distance = ({ path }: Candidate): number => relative(place.file, path).split(sep).length;
+    const distance = ({ path }: StoredChart): number => relative(place.file, path).split(sep).length;
     const nearby = (isWithin(root, place.file) ? chartsIn(root) : [])
       .filter(({ name, isWrapper }) => name === wanted.name && !isWrapper)
       .sort((a, b) => distance(a) - distance(b));

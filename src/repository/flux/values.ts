@@ -2,8 +2,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { entriesAt, isObject, stringAt, valueAt, type Json, type JsonObject } from '../../manifest/json.js';
 import { holdsPlaceholder, holdsUnknownValue } from '../../manifest/placeholders.js';
-import { mergeValues } from '../../templates/value-tree.js';
 import { literalFlag, type Helm } from '../charts/helm.js';
+import { mergeLayers } from '../charts/install.js';
 import { dataOf, type Find } from '../references.js';
 import { embeddedIn, itemsOf, sourceAt, type Source } from '../sources.js';
 import { follow } from './artifacts.js';
@@ -31,8 +31,8 @@ export async function valuesOf(spec: Source, find: Find, helm: Helm): Promise<Re
     const row = targets.splice(0);
     const [first] = row;
     if (first === undefined) return;
-    const before = merged(values.layers);
-    const base = merged([...values.layers, inline]);
+    const before = mergeLayers(values.layers);
+    const base = mergeLayers([...values.layers, inline]);
     const flags = row.map(({ flag }) => flag);
     const changes = changesTo(base, await helm.applySets(base, flags, () => first.reference.locate([])));
     const locate: Source['locate'] = (path) => {
@@ -72,13 +72,6 @@ function setFlag(path: string, text: string, isLiteral: boolean): string {
   return /^(['"]).*\1$/s.test(text)
     ? `--set-string=${path}=${text.replace(/^['"]+|(?<!['"])['"]+$/g, '')}`
     : `--set=${path}=${text}`;
-}
-
-function merged(layers: readonly Source[]): JsonObject {
-  return layers.reduce<JsonObject>(
-    (below, { value }) => (isObject(value) ? mergeValues(below, value) : below),
-    {},
-  );
 }
 
 function changesTo(before: Json | undefined, after: JsonObject): JsonObject {

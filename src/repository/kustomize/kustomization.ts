@@ -19,7 +19,7 @@ import {
 const MAX_NESTING = 50;
 const REMOTE = /^(git::)?([a-z][a-z0-9+.-]*:\/\/|[a-z][a-z0-9-]*@|github\.com[:/])/i;
 
-export type Target =
+export type Referent =
   /** `key` is its name in a generated ConfigMap or Secret. */
   | { type: 'file'; file: string; key: string }
   | { type: 'kustomization'; kustomization: Kustomization }
@@ -31,7 +31,7 @@ export type Target =
 export interface Reference {
   path: Path;
   role: Role;
-  target: Target;
+  target: Referent;
 }
 
 /** A kustomization or a plugin's configuration, with all that it refers to. */
@@ -107,10 +107,10 @@ export function openKustomizations(root: string): Kustomizations {
     ),
   });
 
-  const resolve = (entry: Source, role: Role, folder: string): Target => {
+  const resolve = (entry: Source, role: Role, folder: string): Referent => {
     const refuse = (reason: string): GapError => new GapError(entry.locate([]), reason);
     if (typeof entry.value !== 'string') throw refuse('not a path');
-    const toPlugins = (sources: Source[], files: string[]): Target => ({
+    const toPlugins = (sources: Source[], files: string[]): Referent => ({
       type: 'plugins',
       files,
       plugins: sources.map((source) =>

@@ -7,7 +7,7 @@ import { InputError } from '../../manifest/files.js';
 const LINK_MODE = '120000';
 const PLAIN_MODE = /^(100\d{3}|000000)$/;
 
-export interface Change {
+export interface FileChange {
   file: string;
   /** Its text at the revision. Absent for a new file. */
   before?: string;
@@ -15,7 +15,7 @@ export interface Change {
 
 export interface Changes {
   /** A renamed file is one that is gone and one that is new. */
-  files: Change[];
+  files: FileChange[];
   /** A link or a submodule is among them, or git lacks the old text of a file. */
   isOpaque: boolean;
   /** The symbolic links that git knows. */

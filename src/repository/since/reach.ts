@@ -14,7 +14,7 @@ import { withIncluded, type Kustomization } from '../kustomize/kustomization.js'
 import type { Layout } from '../layout.js';
 import { isShapedBy, type Selection } from '../selection.js';
 import { bytesOf, orNone } from '../sources.js';
-import type { Change, Changes } from './git.js';
+import type { FileChange, Changes } from './git.js';
 import { documentsIn, leavesOf, namesDefinedIn, referencesIn } from './mentions.js';
 
 /** These decide which files count, and by what rules. */
@@ -33,7 +33,7 @@ export function reachOf(
   const textOf = memoise((file: string) => bytesOf(file).toString());
   const isSetting = (file: string): boolean =>
     SETTINGS.includes(basename(file)) || settings.some((path) => isWithin(path, file));
-  const widens = ({ file, before = '' }: Change): boolean =>
+  const widens = ({ file, before = '' }: FileChange): boolean =>
     isSetting(file) || altersAll(before, textOf(file));
   if (changes.isOpaque || changes.files.some(widens)) return undefined;
 
@@ -150,7 +150,7 @@ function altersAll(before: string, after: string): boolean {
 }
 
 /** A changed file under each other path that leads to it. */
-function throughLinks({ files, links }: Changes, root: string): Change[] {
+function throughLinks({ files, links }: Changes, root: string): FileChange[] {
   return links.flatMap((link) =>
     orNone(() => [enter(root, dirname(link), basename(link), () => ({ file: link })).path]).flatMap(
       (target) =>
