@@ -2,9 +2,9 @@ const KEY_MATCHERS = ['rule', 'kind', 'name', 'path', 'chart', 'release', 'names
 
 export const MATCHERS = [...KEY_MATCHERS, 'user', 'group'] as const;
 
-type Matcher = (typeof MATCHERS)[number];
+type MatcherName = (typeof MATCHERS)[number];
 
-export interface Exemption extends Partial<Record<Matcher, string>> {
+export interface Exemption extends Partial<Record<MatcherName, string>> {
   reason: string;
   /** The last day on which it holds, in UTC: `2027-06-30`. */
   expires?: string;
@@ -19,14 +19,14 @@ export interface Requester {
 
 interface CompiledExemption {
   /** Each pattern as the literal parts between its stars. */
-  patterns: Partial<Record<Matcher, string[]>>;
+  patterns: Partial<Record<MatcherName, string[]>>;
   endsAt: number;
 }
 
 /** What exemptions are held against. */
-type Candidate = Partial<Record<(typeof KEY_MATCHERS)[number], string>>;
+type Exemptible = Partial<Record<(typeof KEY_MATCHERS)[number], string>>;
 
-export type ExemptionTest = (candidate: Candidate, requester?: Requester) => boolean;
+export type ExemptionTest = (candidate: Exemptible, requester?: Requester) => boolean;
 
 const DAY = 24 * 60 * 60 * 1000;
 
@@ -37,13 +37,12 @@ export function exactPattern(text: string): string {
 
 /** Files exemptions under their matchers that have no star, so that a finding meets only the few that may fit. */
 export function compileExemptions(exemptions: readonly Exemption[]): ExemptionTest {
-  const indexes = new Map<string, { exact: (keyof Candidate)[]; byKey: Map<string, CompiledExemption[]> }>();
+  const indexes = new Map<string, { exact: (keyof Exemptible)[]; byKey: Map<string, CompiledExemption[]> }>();
   for (const exemption of exemptions.map(compile)) {
     const exact = KEY_MATCHERS.filter((matcher) => exemption.patterns[matcher]?.length === 1);
-    const index = indexes.get(exact.join()) ?? { exact, byKey: new Map<string, CompiledExemption[]>() };
-    indexes.set(exact.join(), index);
+    const index = indexes.getOrInsertComputed(exact.join(), () => ({ exact, byKey: new Map() }));
     const key = JSON.stringify(exact.map((matcher) => exemption.patterns[matcher]?.[0]));
-    if (!index.byKey.get(key)?.push(exemption)) index.byKey.set(key, [exemption]);
+    index.byKey.getOrInsert(key, []).push(exemption);
   }
   return (candidate, { username, groups = [] } = {}) =>
     [...indexes.values()].some(({ exact, byKey }) =>

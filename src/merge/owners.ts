@@ -50,7 +50,7 @@ export function ownersOfEntries(
     for (const [name, fields] of Object.entries(owner.fields)) {
       if (!/^[kv]:/.test(name) || !isObject(fields)) continue;
       const key = entryKey(parseJson(name.slice(2)), list);
-      if (!byKey.get(key)?.push({ ...owner, fields })) byKey.set(key, [{ ...owner, fields }]);
+      byKey.getOrInsert(key, []).push({ ...owner, fields });
     }
   }
   return (entry) => byKey.get(entryKey(entry, list)) ?? [];

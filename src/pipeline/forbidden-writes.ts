@@ -2,7 +2,7 @@
 import { installerOf, operationOf, usesServerSideApply } from '../rules/origin.js';
 import type { Doubt } from './doubt.js';
 import { meetingOf } from './judge-stored.js';
-import { binds, grants, isRbac, reaches, type Action, type Identity, type Review } from './rights.js';
+import { binds, grants, isRbac, reaches, type Action, type Identity, type AskAccess } from './rights.js';
 import type { Found, Run } from './run.js';
 import type { Write } from './sequence.js';
 import type { Stored } from './stored.js';
@@ -11,12 +11,12 @@ import { isCertainChange, type Judged } from './update.js';
 /** Other programs may write their records and their objects as different users. */
 const SAME_USER = /^(helm|helm-controller)$/i;
 
-type Refused = { verb: string; doubt?: Doubt } | { unread: string };
+type Forbidden = { verb: string; doubt?: Doubt } | { unread: string };
 
 /** Gives nothing where the requester's rights are not in question. */
 export function forbiddenWrites(
   writes: readonly Write[],
-  review: Review | undefined,
+  review: AskAccess | undefined,
   storedOf: (write: Write) => Promise<Stored>,
   run: Run,
 ): ((write: Write) => Promise<Judged | undefined>) | undefined {
@@ -72,10 +72,10 @@ export function forbiddenWrites(
 
 async function refusedVerb(
   write: Write,
-  review: (verb: string) => ReturnType<Review>,
+  review: (verb: string) => ReturnType<AskAccess>,
   storedOf: (write: Write) => Promise<Stored>,
   run: Run,
-): Promise<Refused | undefined> {
+): Promise<Forbidden | undefined> {
   const { origin } = run.set;
   const [create, patch] = await Promise.all([review('create'), review('patch')]);
   if ('unread' in create) return create;

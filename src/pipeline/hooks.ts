@@ -12,12 +12,12 @@ import {
   reaches,
   type Action,
   type Identity,
-  type Review,
+  type AskAccess,
 } from './rights.js';
 import type { HookPower, Run } from './run.js';
 import type { Write } from './sequence.js';
 
-interface Program {
+interface HookProgram {
   step: number;
   account: Identity;
   /** It may hold a kubeconfig. */
@@ -31,7 +31,7 @@ const MAX_SEARCHED = 200;
 
 export function hookPowers(
   writes: readonly Write[],
-  review: Review | undefined,
+  review: AskAccess | undefined,
   { cluster, patience }: Run,
 ): (write: Write, power: HookPower) => Promise<boolean> {
   const hooks = writes.filter(({ turn }) => turn.phase === 'pre-hook' || turn.phase === 'post-hook');
@@ -96,7 +96,7 @@ export function hookPowers(
   };
 }
 
-function programOf({ manifest, kind, namespace, step }: Write): Program[] {
+function programOf({ manifest, kind, namespace, step }: Write): HookProgram[] {
   const path = manifest && kind?.source === 'builtin' ? podSpecPath(manifest.object) : undefined;
   if (path === undefined) return [];
   const pod = valueAt(manifest?.object, ...path);

@@ -23,17 +23,20 @@ export function patienceUntil(end: number | undefined): Patience {
   const setTimer = (): void => {
     clearTimeout(timer);
     if (limit === undefined) return;
-    timer = setTimeout(() => {
-      isOver = true;
-      for (const reject of waiting) reject(late());
-    }, limit - Date.now());
+    timer = setTimeout(
+      () => {
+        isOver = true;
+        for (const reject of waiting) reject(late());
+      },
+      Math.max(0, limit - Date.now()),
+    );
   };
   const wait = <Value>(question: () => Value | Promise<Value>): Promise<Value> =>
     new Promise((resolve, reject) => {
       if (isOver) throw late();
       if (timer === undefined) setTimer();
       waiting.add(reject);
-      void Promise.resolve(question())
+      void Promise.try(question)
         .then(resolve, reject)
         .finally(() => waiting.delete(reject));
     });

@@ -29,7 +29,7 @@ export interface Noted extends Problem {
   level?: 'error';
 }
 
-type FindCrd = (type: { group: string; kind: string }) => KindDefinition | undefined;
+type FindLaterCrd = (type: { group: string; kind: string }) => KindDefinition | undefined;
 
 /** Manifests that are deployed together, and so checked together. */
 export interface ManifestSet {
@@ -42,7 +42,7 @@ export interface ManifestSet {
   chart?: string;
   requester?: Requester;
   /** CRDs that are not among the documents, and are applied before them. */
-  laterCrds?: FindCrd;
+  laterCrds?: FindLaterCrd;
   /** Where one of the user's values was written. */
   locateValue?: (path: Path) => Written | undefined;
   /** For an object that is known only in part: a problem is `excused` if it rests on a variable or on ciphertext. */
@@ -105,7 +105,7 @@ function* located(documents: Iterable<Document>, written: WhereWritten): Generat
 }
 
 // The chart's `crds/` is read only when a kind is asked for, and each file only once.
-function chartCrds(chart: Chart | null | undefined): FindCrd {
+function chartCrds(chart: Chart | null | undefined): FindLaterCrd {
   let unread: Set<string> | undefined;
   const crds = crdSet();
   return (wanted) => {

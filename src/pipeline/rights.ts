@@ -11,7 +11,7 @@ export const RBAC = 'rbac.authorization.k8s.io';
 
 export type Identity = Omit<Access, 'resourceAttributes'>;
 export type Action = Access['resourceAttributes'];
-export type Review = (who: Identity, action: Action) => Promise<Known<boolean>>;
+export type AskAccess = (who: Identity, action: Action) => Promise<Known<boolean>>;
 
 export function isRbac({ group }: TypeName): boolean {
   return group === RBAC;
@@ -24,7 +24,7 @@ export function accountIdentity(namespace: string, name: string): Identity {
 }
 
 /** Asks from the widest question to the narrowest, since most deployers may do everything. */
-export function reviewer({ cluster, patience }: Run): Review | undefined {
+export function reviewer({ cluster, patience }: Run): AskAccess | undefined {
   const isAllowed = cluster?.isAllowed;
   if (isAllowed === undefined) return undefined;
   const ask = memoise((access: Access) => patience.ask(() => isAllowed(access)), JSON.stringify);

@@ -20,7 +20,7 @@ export interface Judged {
   doubts: Map<Found, Doubt>;
 }
 
-interface Result {
+interface MergeFindings {
   merged: Merged;
   /** By what identifies a finding in every way that the write may go. */
   found: Map<string, Found>;
@@ -46,7 +46,7 @@ export function judgeUpdate(
       fault.type === 'immutable' ? fault.field : [gist(fault), keyedPath(object, schema, path)],
     ]);
 
-  const resultOf = memoise((method: Method): Result => {
+  const resultOf = memoise((method: Method): MergeFindings => {
     const merged = merge({ ...meeting, method });
     const found = new Map<string, Found>();
     const inspection = { manifest, kind, schema, origin: run.set.origin };

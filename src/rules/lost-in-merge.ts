@@ -9,7 +9,7 @@ import type { Report } from './problem.js';
 import type { Inspection, Rule } from './rule.js';
 
 /** One place in the manifest, the manifest before it, and the object that results. */
-interface Versions<Value = Json | undefined> {
+interface MergeSides<Value = Json | undefined> {
   written: Value;
   previous: Value;
   result: Value;
@@ -42,7 +42,7 @@ export const lostInMerge: Rule = {
 function findLosses(
   report: Report,
   { kind, schema }: Inspection,
-  versions: Versions<JsonObject>,
+  versions: MergeSides<JsonObject>,
   isPatch: boolean,
 ): void {
   const { written, previous, result } = versions;
@@ -77,7 +77,12 @@ function findLosses(
 }
 
 // Mutators change values too, so only entries that share their patch key are held against the result.
-function findLostEntries(lose: Lose, { written, previous, result }: Versions, node: Node, path: Path): void {
+function findLostEntries(
+  lose: Lose,
+  { written, previous, result }: MergeSides,
+  node: Node,
+  path: Path,
+): void {
   if (isObject(written)) {
     for (const key in written) {
       const below = { written: written[key], previous: valueAt(previous, key), result: valueAt(result, key) };

@@ -30,9 +30,9 @@ export function firstChange(
   }
   const old = stored ?? defaultOf(schema, before, field);
   // Go tells a zero from an unset field only behind a pointer, and the schema does not say which fields are.
-  const meanings = [...(isSet(given) ? [given] : []), ...(given ? [] : [defaultOf(schema, now, field)])];
+  const readings = [...(isSet(given) ? [given] : []), ...(given ? [] : [defaultOf(schema, now, field)])];
   const isZeroKept = !old && schema.required?.includes(field);
-  const changes = meanings.map((value) => changeIn(value, isZeroKept ? undefined : old, child));
+  const changes = readings.map((value) => changeIn(value, isZeroKept ? undefined : old, child));
   if (isZeroKept && !given) return undefined;
   return changes.includes(undefined) ? undefined : [field, ...(changes[0] ?? [])];
 }
