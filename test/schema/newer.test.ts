@@ -21,7 +21,13 @@ t.test('the warning names the first version that has the field', async (t) => {
   ]);
 });
 
-t.test('so is a kind or an API version, which is not called clean', async (t) => {
+t.test('such a field gets no advice to move it', async (t) => {
+  t.strictSame(await check([deployment({ readinessProbe: { httpGet: { port: 80, protocol: 'HTTP2' } } })]), [
+    `warning spec.template.spec.containers[0].readinessProbe.httpGet.protocol: undeclared field ${SINCE.replace('1.36', '1.37')}`,
+  ]);
+});
+
+t.test('a newer kind or API version is a warning too, and is not called clean', async (t) => {
   const named = (apiVersion, kind) => ({ apiVersion, kind, metadata: { name: 'one' } });
   const policy = named('admissionregistration.k8s.io/v1', 'MutatingAdmissionPolicy');
   const warning = `warning apiVersion: the bundled schemas lack this API, so the object was not checked ${SINCE}`;

@@ -220,9 +220,19 @@ const inZone = (timeZone) => ({
 });
 
 const ZONES = [
-  ...['Europe/Munich', 'PST', 'CEST', 'UTC+2', '+02:00', 'utc', 'Europe/berlin', 'Local', 'Berlin'].map(
-    (zone) => [`the zone ${zone}`, inZone(zone), 'spec.timeZone'],
-  ),
+  ...[
+    'Europe/Munich',
+    'PST',
+    'CEST',
+    'UTC+2',
+    '+02:00',
+    'utc',
+    'Europe/berlin',
+    'US/EASTERN',
+    'SystemV/EST5',
+    'Local',
+    'Berlin',
+  ].map((zone) => [`the zone ${zone}`, inZone(zone), 'spec.timeZone']),
   ...['UTC', 'Etc/UTC', 'CET', 'EST5EDT', 'Etc/GMT+2', 'Asia/Kolkata', 'America/Argentina/Buenos_Aires'].map(
     (zone) => [`the zone ${zone}`, inZone(zone)],
   ),

@@ -4,6 +4,7 @@ import { apiVersionOf } from '../../manifest/manifest.js';
 import type { Path } from '../../manifest/path.js';
 import { isGatedOff } from '../../schema/gates.js';
 import { servedVersions, type Kind } from '../../schema/kind.js';
+import { newerWithField } from '../../schema/newer.js';
 import { schemaAt } from '../../schema/schema.js';
 import type { Inspection } from '../rule.js';
 import { counterpart } from './counterpart.js';
@@ -30,6 +31,9 @@ function chooseHint(inspection: Inspection, path: Path, value: Json): Hint | und
   const chartKind = kind.source === 'crd' && origin.type === 'release' ? origin.chartKind(kind) : undefined;
   if (chartKind !== undefined && declares(chartKind, manifest.type.version, path))
     return { type: 'apply-crds' };
+
+  // It is in its place, and spelt right, for a newer Kubernetes.
+  if (newerWithField(kind, manifest.type.version, path) !== undefined) return undefined;
 
   const nearest = nearestField(schema, manifest.object, path, value);
   const near = nearest && !isGatedOff(kind, schema, path.with(-1, nearest.name)) ? nearest : undefined;

@@ -1,28 +1,19 @@
-// The server reads a time zone from the files of the tz database. Node's Intl has the same names, and a few more.
+// The server reads a time zone from the files of the tz database. Temporal has the same names.
 import type { Cure } from '../refusal.js';
 import { advice, nearestOption, text } from './syntax.js';
 
-/** Intl takes other abbreviations too, such as PST. */
-const THREE_LETTERS = /^(CET|EET|EST|GMT|HST|MET|MST|PRC|ROC|ROK|UCT|UTC|WET)$/;
-
-/** Files that some servers have, and zones that the oldest supported Node lacks. */
-const BEYOND_INTL = /^((posix|right)\/|(Factory|localtime|posixrules|America\/Coyhaique)$)/;
-
-function canonicalZone(timeZone: string): string | undefined {
-  try {
-    return new Intl.DateTimeFormat('en', { timeZone }).resolvedOptions().timeZone;
-  } catch {
-    return undefined;
-  }
-}
+/** Files that some servers have, and that name no zone for Temporal. */
+const OTHER_FILES = /^((posix|right)\/|(Factory|localtime|posixrules)$)/;
 
 function isZone(name: string): boolean {
-  if (name.length === 3) return THREE_LETTERS.test(name);
-  if (BEYOND_INTL.test(name)) return true;
-  if (!/^[A-Z][-\w+]{1,13}(\/[A-Z][-\w+]{1,13}){0,2}$/.test(name)) return false;
-  // Intl takes a name in any case, and a file has one.
-  const canonical = canonicalZone(name);
-  return canonical !== undefined && (canonical === name || canonical.toLowerCase() !== name.toLowerCase());
+  if (OTHER_FILES.test(name)) return true;
+  try {
+    // Temporal also takes an offset, and a name in any case, which it gives back as the database spells it.
+    return /^[A-Z]/.test(name) && new Temporal.ZonedDateTime(0n, name).timeZoneId === name;
+  } catch (error) {
+    if (error instanceof RangeError) return false;
+    throw error;
+  }
 }
 
 function cure(name: string): Cure | undefined {
