@@ -107,14 +107,9 @@ function doubtAboutOrder(
   const power = powersBehind(found, object).find((one) => facts.hookMay.has(one));
   if (power !== undefined) return { type: power === 'write-crd' ? 'hook-writes-crd' : 'hook-prepares' };
   // Of two copies that differ, one is lost even where the install succeeds.
-  if (
-    fault.type === 'repeated-object' &&
-    (facts.adoption === 'seen' || (facts.adoption === 'possible' && fault.isSame))
-  )
-    return { type: 'adopts' };
-  return fault.type === 'no-namespace' && 'unread' in facts.namespace
-    ? { type: 'unread', what: 'the namespace', reason: facts.namespace.unread }
-    : undefined;
+  const isAdopting =
+    facts.adoption === 'seen' || (facts.adoption === 'possible' && 'isSame' in fault && fault.isSame);
+  return fault.type === 'repeated-object' && isAdopting ? { type: 'adopts' } : undefined;
 }
 
 function doubtAboutMutation(

@@ -12,7 +12,7 @@ import { hookPowers } from './hooks.js';
 import { judgeStored } from './judge-stored.js';
 import type { Known } from './patience.js';
 import { reviewer } from './rights.js';
-import { NO_FACTS, type Facts, type HookPower, type Inspected, type Run } from './run.js';
+import { NO_FACTS, type Facts, type Found, type HookPower, type Inspected, type Run } from './run.js';
 import { sequencesOf, toWrites, type Write } from './sequence.js';
 import { ABSENT, isCompared, storedInTurn, storedReader, type Stored } from './stored.js';
 import { plan, withTrial } from './trials.js';
@@ -60,23 +60,20 @@ export async function confirm(items: readonly Inspected[], run: Run): Promise<Ma
 
 async function factsOf(write: Write, questions: Questions, run: Run): Promise<Facts> {
   const { item } = write;
-  const lacksNamespace = item.found.some(({ fault }) => fault.type === 'no-namespace');
+  const inNamespace = item.found.find(({ fault }) => fault.type === 'no-namespace');
   const needsStored =
     isCompared(write, run) || errorsOf(item, run).some(({ fate }) => isValidationFate(fate));
   const [stored, namespace, rights] = await Promise.all([
     needsStored ? questions.stored(write) : ABSENT,
-    lacksNamespace ? questions.namespace(write.namespace ?? '') : undefined,
+    inNamespace ? questions.namespace(write.namespace ?? '') : undefined,
     write.turn.phase === 'idle' ? undefined : questions.forbidden?.(write),
   ]);
   const update = judgeStored(write, stored, run);
   const known: Facts = {
     ...NO_FACTS,
-    found: [...update.found, ...(rights?.found ?? [])],
+    found: [...update.found, ...unreadNamespace(inNamespace, namespace), ...(rights?.found ?? [])],
     doubts: new Map([...update.doubts, ...(rights?.doubts ?? [])]),
-    namespace:
-      namespace === undefined || 'unread' in namespace
-        ? (namespace ?? { value: true })
-        : { value: namespace.value !== undefined },
+    lacksNamespace: namespace !== undefined && 'value' in namespace && namespace.value === undefined,
   };
   const errors = errorsOf(item, run, known);
   if (errors.length === 0) return known;
@@ -95,6 +92,12 @@ async function factsOf(write: Write, questions: Questions, run: Run): Promise<Fa
   };
   if (errorsOf(item, run, facts).length > 0) run.patience.onDenial();
   return facts;
+}
+
+// A namespace that was not read is not absent.
+function unreadNamespace(found: Found | undefined, answer: Known<unknown> | undefined): Found[] {
+  if (found === undefined || answer === undefined || 'value' in answer) return [];
+  return [{ ...found, fault: { type: 'not-run', reason: `the namespace cannot be read: ${answer.unread}` } }];
 }
 
 function questionsOf(writes: readonly Write[], run: Run): Questions {

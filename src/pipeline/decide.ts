@@ -26,8 +26,10 @@ export function grade(found: Found, item: Inspected, run: Run, facts = NO_FACTS)
 
 function allFound({ found }: Inspected, facts: Facts): readonly Found[] {
   if (facts === NO_FACTS) return found;
-  const hasNamespace = 'value' in facts.namespace && facts.namespace.value;
-  return [...found.filter(({ fault }) => !(hasNamespace && fault.type === 'no-namespace')), ...facts.found];
+  return [
+    ...found.filter(({ fault }) => facts.lacksNamespace || fault.type !== 'no-namespace'),
+    ...facts.found,
+  ];
 }
 
 /** What would deny, by all that is known so far. */

@@ -30,4 +30,4 @@ export type Doubt =
   | { type: 'newer'; version: string }
   | { type: 'newer-cluster'; tables: string }
   | { type: 'mutator'; name: string }
-  | { type: 'unread'; what: 'the mutators' | 'the namespace' | 'the stored object'; reason: string };
+  | { type: 'unread'; what: 'the mutators' | 'the stored object'; reason: string };

@@ -94,8 +94,8 @@ export interface Facts {
   proven: ReadonlySet<Found>;
   /** The name of one that gets the write. */
   mutator: Known<string | undefined>;
-  /** Whether it exists. */
-  namespace: Known<boolean>;
+  /** Whether a `no-namespace` fault stands. */
+  lacksNamespace: boolean;
   hookMay: ReadonlySet<HookPower>;
   /** Whether an install finds one of its objects in the cluster. */
   adoption: 'none' | 'possible' | 'seen';
@@ -109,7 +109,7 @@ export const NO_FACTS: Facts = {
   doubts: new Map(),
   proven: new Set(),
   mutator: { value: undefined },
-  namespace: { value: false },
+  lacksNamespace: true,
   hookMay: new Set(),
   adoption: 'none',
 };

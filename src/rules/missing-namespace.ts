@@ -3,6 +3,9 @@ import { isInCrdsFolder } from '../manifest/manifest.js';
 import { installerOf, operationOf } from './origin.js';
 import type { ObjectSummary, Rule } from './rule.js';
 
+/** The API server makes these, and lets nobody delete them. */
+const ALWAYS_THERE = new Set<string | undefined>(['default', 'kube-system', 'kube-public']);
+
 export const missingNamespace: Rule = {
   id: 'missing-namespace',
   level: 'error',
@@ -19,7 +22,13 @@ export const missingNamespace: Rule = {
     for (const object of objects) {
       const { namespace = own, isNamespaced, hookEvents } = object;
       const runsFirst = hookEvents?.includes(`pre-${operationOf(origin) ?? ''}`) ?? false;
-      if (!isNamespaced || namespace === own || (runsFirst ? madeEarly : made).has(namespace)) continue;
+      if (
+        !isNamespaced ||
+        namespace === own ||
+        ALWAYS_THERE.has(namespace) ||
+        (runsFirst ? madeEarly : made).has(namespace)
+      )
+        continue;
       // By the time of a later hook, what the release runs may have made it.
       const fate = hookEvents === undefined || runsFirst ? 'unappliable' : 'tolerated';
       reportOn(object)({ path: ['metadata', 'namespace'], fault: { type: 'no-namespace' }, fate });

@@ -276,6 +276,18 @@ t.test('one review shows that a deployer may do everything, and a failed one is 
   ]);
 });
 
+t.test('a namespace that was not read is not called missing', async (t) => {
+  const meet = (namespace, namespaceLabels) =>
+    upgrade([withMetadata(configMap(), { namespace })], undefined, { view: { namespaceLabels } });
+  t.match(await meet('shop', async () => undefined), [
+    /^error metadata.namespace: the namespace does not exist/,
+  ]);
+  t.strictSame(await meet('shop', refused), [
+    'warning metadata.namespace: a rule was not checked: the namespace cannot be read: 403',
+  ]);
+  t.strictSame([await meet('shop', async () => ({})), await meet('kube-system', refused)], [[], []]);
+});
+
 t.test('what is certain is denied though no question is ever answered', async (t) => {
   const never = () => new Promise(() => undefined);
   const view = { stored: never, isAllowed: never, mutators: never };
