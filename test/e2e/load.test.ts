@@ -1,9 +1,10 @@
+import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { loadAll } from 'js-yaml';
+import { load } from 'js-yaml';
 import pLimit from 'p-limit';
 import t from 'tap';
 import { BAD_RECORDS } from '../../tools/bad-records.js';
-import { CHART, startServer } from '../../tools/cluster/fieldgate.js';
+import { CHART, chartKubeconfig, startServer } from '../../tools/cluster/fieldgate.js';
 import { succeed, until } from '../../tools/cluster/processes.js';
 import { recordOf, releaseOf, reviewOf } from '../../tools/releases.js';
 import { clusterFor } from '../support/cluster.js';
@@ -13,6 +14,8 @@ import { deployment, stream, withMetadata } from '../support/samples.js';
 
 // At full size, these two need a machine that has nothing else to do.
 const [LARGE, BURST] = process.env.FIELDGATE_LONG ? [1000, 100] : [200, 20];
+const { webhook } = load(readFileSync(`${CHART}/values.yaml`, 'utf8'));
+const TIMEOUT = `?timeout=${webhook.releaseTimeoutSeconds}s`;
 const TYPO = 'imagePullPolice: undeclared field';
 const FROZEN = 'spec.selector';
 
@@ -49,23 +52,23 @@ t.test("under load, with the chart's rights and timeout", await needsCluster(), 
     ...teams.map((team) => install(team, 1)),
   ]);
 
-  const chart = loadAll(
-    await succeed(cluster.helm(['template', 'fieldgate', CHART, '--kube-version=1.34.0'])),
-  );
-  const rights = chart.filter((object) => /^(ServiceAccount|ClusterRole)/.test(object?.kind));
-  await succeed(cluster.send(['create'], { apiVersion: 'v1', kind: 'List', items: rights }));
-  const timeout = `?timeout=${chart.find((object) => object?.webhooks).webhooks[0].timeoutSeconds}s`;
-  const kubeconfig = cluster.writeKubeconfig(await cluster.token('fieldgate', 'default'));
+  // A deployer with few rights takes the most reviews of access.
+  const userInfo = { username: 'deployer', groups: ['system:authenticated'] };
+  for (const command of [
+    'create clusterrole deployer --verb=create,patch --resource=deployments',
+    'create clusterrolebinding deployer --clusterrole=deployer --user=deployer',
+  ])
+    await succeed(cluster.kubectl(command.split(' ')));
+  const kubeconfig = await chartKubeconfig(cluster);
   const front = await fakeApi(t, { before: { kubeconfig, port: cluster.port } });
   const serve = (file) => startServer(cluster.folder, [`--kubeconfig=${file}`]);
   const [direct, behindFront] = await Promise.all([serve(kubeconfig), serve(front.kubeconfig)]);
   t.teardown(() => Promise.all([direct.stop(), behindFront.stop()]));
   t.afterEach(() => front.intercept());
 
-  const userInfo = { username: 'deployer', groups: ['system:masters'] };
   const answerTo = async (record, server = behindFront) => {
     const byHelm = withMetadata(record, { managedFields: [{ manager: 'Helm' }] });
-    const { response } = (await server.post(reviewOf(byHelm, { userInfo, dryRun: true }), timeout)).json;
+    const { response } = (await server.post(reviewOf(byHelm, { userInfo, dryRun: true }), TIMEOUT)).json;
     if (response.allowed) return `allowed ${response.warnings?.[0] ?? ''}`.trim();
     return [TYPO, FROZEN].find((it) => response.status.message.includes(it)) ?? response.status.message;
   };

@@ -60,11 +60,10 @@ export async function benchScale(): Promise<void> {
     }
     // The API server is busy with its OpenAPI documents for a while.
     await sleep(to * 5000);
-    const started = performance.now();
     const server = await startLive(cluster);
     row(
       `Start to ready, ${figure(to * 200)} CRDs and ${figure(to * 1000)} namespaces`,
-      `${figure(performance.now() - started)} ms`,
+      `${figure(server.readyMs)} ms`,
       `${figure(memoryMib(server))} MiB`,
     );
     const copies = Array.from({ length: Math.round((to * MIB) / chart.length) }, (_, index) =>

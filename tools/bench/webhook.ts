@@ -1,5 +1,6 @@
+import { memoise } from '../../src/manifest/memoise.js';
 import type { ControlPlane } from '../cluster/control-plane.js';
-import { memoryMib, startServer, type Server } from '../cluster/fieldgate.js';
+import { chartKubeconfig, memoryMib, startServer, type Server } from '../cluster/fieldgate.js';
 import { freePort } from '../cluster/processes.js';
 import { corpusFiles, manifestsIn } from '../corpus.js';
 import { reviewOf } from '../releases.js';
@@ -24,12 +25,13 @@ interface Target {
 const ROUNDS = 3;
 const SECONDS = 2;
 
-/** As the chart runs it: live schemas, and metrics on. */
-export async function startLive(cluster: ControlPlane): Promise<Server> {
-  return startServer(cluster.folder, [
-    `--kubeconfig=${cluster.kubeconfig}`,
-    `--metrics-port=${await freePort()}`,
-  ]);
+const kubeconfigOf = memoise(chartKubeconfig);
+
+/** As the chart runs it: with its rights, live schemas, and metrics on. */
+export async function startLive(cluster: ControlPlane): Promise<Server & { readyMs: number }> {
+  const flags = [`--kubeconfig=${await kubeconfigOf(cluster)}`, `--metrics-port=${await freePort()}`];
+  const started = performance.now();
+  return { ...(await startServer(cluster.folder, flags)), readyMs: performance.now() - started };
 }
 
 export async function benchWebhook(cluster: ControlPlane): Promise<void> {
@@ -38,9 +40,8 @@ export async function benchWebhook(cluster: ControlPlane): Promise<void> {
     spec: { template: { spec: { containers: [{ limits: {} }] } } },
   });
   const [updates, custom] = [await deploymentUpdates(cluster), await customCreates(cluster)];
-  const started = performance.now();
   const server = await startLive(cluster);
-  row('Start to ready, 169 CRDs', `${figure(performance.now() - started)} ms`);
+  row('Start to ready, 169 CRDs', `${figure(server.readyMs)} ms`, `${figure(memoryMib(server))} MiB`);
   await firstRequests(server);
 
   const own = { name: 'fieldgate', url: `${server.url}/validate?timeout=5s` };

@@ -2,9 +2,9 @@ import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { Agent } from 'node:https';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { load } from 'js-yaml';
+import { load, loadAll } from 'js-yaml';
 import { LAST_APPLIED } from '../../src/manifest/annotations.js';
-import { valueAt, type JsonObject } from '../../src/manifest/json.js';
+import { stringAt, valueAt, type JsonObject } from '../../src/manifest/json.js';
 import { createAuthority, createServingPair } from '../../src/tls/certificates.js';
 import type { ControlPlane } from './control-plane.js';
 import { send, type Answer } from './https.js';
@@ -82,6 +82,18 @@ export async function startServer(folder: string, args: readonly string[]): Prom
   const post: Server['post'] = (body, query = '') => send(`${url}/validate${query}`, { agent }, body);
   const review: Server['review'] = async (body) => valueAt((await post(body)).json, 'response') as JsonObject;
   return { ...running, ...certificate, url, post, review };
+}
+
+/** A kubeconfig with the rights that the chart grants by default, and no others. */
+export async function chartKubeconfig(cluster: ControlPlane): Promise<string> {
+  const chart = await succeed(cluster.helm(['template', 'fieldgate', CHART, '--kube-version=1.34.0']));
+  const items = loadAll(chart).filter((item) =>
+    /^(ServiceAccount|ClusterRole)/.test(stringAt(item, 'kind') ?? ''),
+  );
+  await succeed(
+    cluster.kubectl(['apply', '--filename=-'], JSON.stringify({ apiVersion: 'v1', kind: 'List', items })),
+  );
+  return cluster.writeKubeconfig((await succeed(cluster.kubectl(['create', 'token', 'fieldgate']))).trim());
 }
 
 /** Installs the chart's own webhook entries, pointed at a local server, and waits until they count. */
