@@ -38,9 +38,9 @@ export function findAll(pattern: Pattern, text: string, most: number, budget: Bu
 // What other dialects have and RE2 lacks: looking around, references, possessive and large repeats, odd escapes.
 const FOREIGN = /\(\?[^:]|\\[^dDsSwWbBAzfnrtv]|[*+?}]\+|[{,]\d{4}|\[/;
 /** An escaped sign, or a plain class. Either may hold what would look foreign outside it. */
-const LITERAL = /\\[\W_]|\[(?!\^\])(?:[^\]\\]|\\[\W_dDsSwWfnrtv]){1,200}\]/g;
-/** JavaScript has no flags in this form. */
-const FLAGS = /^\^?\(\?[imsU]+\)/;
+const LITERAL = /\\[\W_]|\[(?!\^\])(?:[^\]\\]|\\[\W_dDsSwWfnrtv]|\\x[\da-fA-F]{2}){1,200}\]/g;
+/** Flags at the start of the pattern or of a group. JavaScript has none in this form. */
+const FLAGS = /(?<=^\^?|(?<!\\)\()\(\?[imsU]+\)(?![*+?{])/g;
 
 /** Whether Go surely refuses it. Only a pattern that looks odd is compiled, since a CRD may have hundreds. */
 export function isInvalidPattern(source: string, budget: Budget): boolean {
