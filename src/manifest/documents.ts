@@ -105,9 +105,14 @@ function readPreamble(text: string): { lines: number; isAll: boolean; template?:
 function unreadable(error: unknown, chunk: Chunk, place: Place): Unreadable {
   if (error instanceof LimitError) return { status: 'limit', reason: error.message, place };
   if (!(error instanceof YamlError)) throw error;
-  const advice = chunk.text.includes('{{') ? '; if this is a template, check its rendered output' : '';
   const line = chunk.firstLine + error.line;
-  return { status: 'unreadable', reason: error.message + advice, place: { ...place, line } };
+  return { status: 'unreadable', reason: error.message + adviceOn(chunk.text), place: { ...place, line } };
+}
+
+function adviceOn(broken: string): string {
+  if (broken.includes('{{')) return '; if this is a template, check its rendered output';
+  // Text that is copied from a web page has them, and no editor shows them.
+  return /^[ -]*\u00a0|:\u00a0/m.test(broken) ? '; replace its no-break spaces (U+00A0) with plain ones' : '';
 }
 
 function* toDocuments({ value, sourceMap }: ParsedYaml, chunk: Chunk, place: Place): Generator<Document> {

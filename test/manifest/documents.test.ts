@@ -161,6 +161,12 @@ t.test('a broken document gives its line and cause, and hides no other', async (
   );
 });
 
+t.test('no-break spaces are named as the likely cause', async (t) => {
+  const reasonOf = (text) => read(head + text)[0].reason;
+  t.match(reasonOf('metadata:\n  name:\u00a0web\n  namespace: shop'), /; replace its no-break spaces/);
+  t.notMatch(reasonOf('a: 5\u00a0km\nb: ['), /no-break/);
+});
+
 t.test('an alias that holds itself is refused', async (t) => {
   t.strictSame(
     read(`${head}a: &a [*a]`).map(({ status }) => status),
