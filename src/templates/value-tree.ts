@@ -36,7 +36,7 @@ export function groupNodes<Mark>(
 ): Map<Mark, ValueNode[]> {
   const groups = new Map<Mark, ValueNode[]>();
   for (const node of nodes) {
-    for (const mark of new Set(marksOf(node))) if (!groups.get(mark)?.push(node)) groups.set(mark, [node]);
+    for (const mark of new Set(marksOf(node))) groups.getOrInsert(mark, []).push(node);
   }
   return groups;
 }

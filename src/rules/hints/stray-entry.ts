@@ -10,6 +10,14 @@ const USUAL_LABEL =
 const LABEL_VALUE = /^[\w.-]{0,63}$/;
 const METADATA_MAPS = ['labels', 'annotations'];
 
+// Thousands of entries may have slipped out of one map. Each index lives only as long as its map.
+const positions = new WeakMap<JsonObject, Map<string, number>>();
+
+function positionIn(map: JsonObject, key: string): number {
+  const index = (): Map<string, number> => new Map(Object.keys(map).map((name, at) => [name, at]));
+  return positions.getOrInsertComputed(map, index).get(key) ?? Infinity;
+}
+
 /** No field has a dot or a slash in its name, or is named as the usual labels are. */
 export function isPlainlyAnEntry(key: string): boolean {
   return /[./]/.test(key) || USUAL_LABEL.test(key);
@@ -31,13 +39,17 @@ export function strayEntry(root: Schema, object: JsonObject, path: Path, value: 
   };
   if (isTextMap('matchLabels')) return under('matchLabels');
 
+  const [siblings, owner] = [valueAt(object, ...parent), schemaAt(root, parent)];
+  if (!isObject(siblings) || typeof owner === 'string') return undefined;
+  const maps = [...(owner.properties?.keys() ?? [])].filter(
+    (name) => Object.hasOwn(siblings, name) && isTextMap(name),
+  );
   // A map whose entries all slipped out is left as null.
-  const siblings = valueAt(object, ...parent);
-  const keys = isObject(siblings) ? Object.keys(siblings) : [];
-  const [emptied, rival] = keys.filter((name) => valueAt(siblings, name) === null && isTextMap(name));
+  const [emptied, rival] = maps.filter((name) => siblings[name] === null);
   if (emptied !== undefined && rival === undefined) return under(emptied);
 
-  const before = keys.slice(0, keys.indexOf(key)).findLast((name) => isTextMap(name));
+  const order = [...maps, key].sort((a, b) => positionIn(siblings, a) - positionIn(siblings, b));
+  const before = order[order.indexOf(key) - 1];
   const home = [[], ['metadata']].find((steps) => METADATA_MAPS.every((name) => isTextMap(...steps, name)));
   if (before !== undefined && !METADATA_MAPS.includes(before))
     return isPlainlyAnEntry(key) ? under(before) : undefined;
