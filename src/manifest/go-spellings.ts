@@ -34,7 +34,8 @@ const RESPELLINGS: readonly [spelling: RegExp, replacement: string][] = [
 
 /** Whether js-yaml would read the text without complaint, and wrongly. */
 export function mayBeMisread(text: string): boolean {
-  return text.search(LAST_COLON) >= 0;
+  // The first test is three times as fast, and few documents pass it.
+  return /:[,\]}]/.test(text) && text.search(LAST_COLON) >= 0;
 }
 
 /** Every line keeps its number. */

@@ -6,8 +6,9 @@ const NOTES = /\nNOTES:\n[^]*?(?=\n---\n# Source: |$)/;
 
 /** Blanks what Helm prints around manifests when it pulls a chart or reports on a release. Lines keep their numbers. */
 export function withoutHelmReports(text: string): string {
-  const rest = text.includes('Digest: sha256:') ? text.replace(PULLED, blank) : text;
-  if (!rest.includes('LAST DEPLOYED: ')) return rest;
+  // Each search reads all of the input, and is several times as fast from a rare character.
+  const rest = text.includes('256:') ? text.replace(PULLED, blank) : text;
+  if (!rest.includes('YED: ')) return rest;
   return rest.split(REPORT_START).map(manifestsOfReport).join('');
 }
 
