@@ -1,5 +1,5 @@
 // Comparing each finding in a long list with each of its items would take quadratic time.
-import { isObject, valueAt, type Json, type JsonObject } from '../manifest/json.js';
+import { isObject, stringAt, valueAt, type Json, type JsonObject } from '../manifest/json.js';
 import { memoise } from '../manifest/memoise.js';
 import type { Path } from '../manifest/path.js';
 import { groupNodes, nodesOf, pathOf, type ValueNode } from '../templates/value-tree.js';
@@ -11,8 +11,8 @@ const MAX_WORDS = 32;
 export type Shortlist = (nodes: ValueNode[], object: JsonObject, path: Path) => ValueNode[];
 
 /**
- * Keeps the values that share something rare with the field: an index or key of its path, or a scalar of the maps
- * around it, such as an item's name. `wholeOf` gives the part of the values in which to look for that scalar.
+ * Keeps the values that share something rare with the field: an index or key of its path, its object's name, or a
+ * scalar of the maps around it, such as an item's name. `wholeOf` gives the part of the values to search for it.
  */
 export function shortlist(wholeOf: (node: ValueNode) => Json | undefined): Shortlist {
   const wordsBelow = memoise((value: Json | undefined) => wordsOf(nodesOf(value).map((node) => node.value)));
@@ -28,9 +28,15 @@ export function shortlist(wholeOf: (node: ValueNode) => Json | undefined): Short
       step,
       ...wordsBeside(valueAt(object, ...path.slice(0, at + 1))),
     ]);
-    const groups = words.map((word) => indexOf(nodes).get(word) ?? []);
+    const groups = [...words, ...namesOf(object)].map((word) => indexOf(nodes).get(word) ?? []);
     return [...new Set(groups.filter((group) => group.length <= FEW).flat())];
   };
+}
+
+/** The object's name, and what is left of it without a prefix such as the release's: `shop-api-v2`, `api-v2`, `v2`. */
+export function namesOf(object: JsonObject): string[] {
+  const parts = stringAt(object, 'metadata', 'name')?.split('-', MAX_WORDS) ?? [];
+  return parts.map((_, at) => parts.slice(at).join('-'));
 }
 
 function wordsOf(values: readonly (Json | undefined)[]): string[] {

@@ -14,7 +14,7 @@ import {
   pathOf,
   type ValueNode,
 } from '../templates/value-tree.js';
-import { shortlist } from './shortlist.js';
+import { namesOf, shortlist } from './shortlist.js';
 
 export interface ValueSource {
   path: Path;
@@ -72,6 +72,8 @@ export function valueSources(flow: Flow, config: JsonObject, defaults: Json): Va
       agreement += shareOf(ours)(theirs);
     }
     const own = pathOf(node);
+    // Settles only a tie: a chart that makes an object of each entry of a map names it by the key.
+    if (namesOf(object).some((name) => own.includes(name))) agreement += 0.0005;
     return { path: own, isGiven: valueAt(config, ...own) !== undefined, agreement };
   };
 

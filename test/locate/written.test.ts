@@ -178,3 +178,22 @@ t.test('each of thousands of like entries is found, within the steps that a rele
   }
   t.equal(env.filter(({ name }) => finders[0](['labels', name])?.valuesPath?.at(-1) !== name).length, 0);
 });
+
+t.test("of a map's entries that are alike, the one that names the object counts", async (t) => {
+  const template = `{{- range $name, $app := .Values.apps }}\n---\n${HEAD}  resources: {{ toYaml $app.resources | nindent 4 }}\n{{- end }}`;
+  const resources = { limit: 1 };
+  const sourceFor = (name, keys) => {
+    const pod = { apiVersion: 'v1', kind: 'Pod', metadata: { name }, spec: { resources } };
+    const release = releaseOf(`# Source: web/templates/a.yaml\n${JSON.stringify(pod)}`, {
+      chart: chartOf('web', { 'a.yaml': template }),
+      config: { apps: Object.fromEntries(keys.map((key) => [key, { resources }])) },
+    });
+    const [document] = releaseDocuments(release);
+    return whereWritten(release)(document, ['spec', 'resources', 'limit'], true)?.valuesPath?.[1];
+  };
+  const many = Array.from({ length: 100 }, (_, at) => `app${at}`);
+  t.equal(sourceFor('shop-mail-relay', ['api', 'mail-relay']), 'mail-relay');
+  t.equal(sourceFor('app57', many), 'app57');
+  t.equal(sourceFor('shop', ['api', 'mail-relay']), undefined);
+  t.equal(sourceFor('shop-mail-relay', ['relay', 'mail-relay']), undefined);
+});
