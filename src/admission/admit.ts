@@ -13,7 +13,7 @@ import type { Gap, Verdict } from '../pipeline/verdict.js';
 import { nameOf, releaseTitle } from '../report/phrases.js';
 import { refuses, toDecision, type Decision, type Heading } from './decision.js';
 import type { ModeSource } from './mode.js';
-import type { ObjectWrite, RecordWrite, Write } from './route.js';
+import type { ObjectWrite, RecordWrite, RoutedWrite } from './route.js';
 
 /** All that a review needs from outside. */
 export interface Environment extends Setting {
@@ -36,7 +36,7 @@ export function admitWrite(
 }
 
 /** A write whose content was never seen. */
-export function admitUnread(write: Write, gap: Gap, modes: ModeSource): Promise<Decision> {
+export function admitUnread(write: RoutedWrite, gap: Gap, modes: ModeSource): Promise<Decision> {
   // Flux may install into a namespace other than the record's, and that one's mode is the one that counts.
   const isTargetUnknown = write.client === FLUX_MANAGER;
   return admit({ ...headingOf(write), isTargetUnknown }, modes, () => [
@@ -73,7 +73,7 @@ async function admitObject(write: ObjectWrite, environment: Environment): Promis
   return admit(headingOf(write), environment.modes, (write.written ?? itself) && check);
 }
 
-function headingOf({ origin, subject }: Write): Heading {
+function headingOf({ origin, subject }: RoutedWrite): Heading {
   return { origin, title: nameOf(subject), namespace: subject.namespace };
 }
 

@@ -7,7 +7,7 @@ import type { Subject } from '../pipeline/verdict.js';
 import { subjectOfRequest, type AdmissionRequest } from './review.js';
 
 /** What is known of a write before it is read. */
-export interface Write {
+export interface RoutedWrite {
   origin: 'release' | 'annotation' | 'object';
   /** For a release, its Secret or ConfigMap. */
   subject: Subject;
@@ -15,13 +15,13 @@ export interface Write {
   client?: string;
 }
 
-export interface RecordWrite extends Write {
+export interface RecordWrite extends RoutedWrite {
   origin: 'release';
   record: StoredRecord;
   requester: Requester | undefined;
 }
 
-export interface ObjectWrite extends Write, Omit<AppliedObject, 'itself'> {
+export interface ObjectWrite extends RoutedWrite, Omit<AppliedObject, 'itself'> {
   origin: 'annotation' | 'object';
   type: TypeName;
 }

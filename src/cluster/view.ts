@@ -29,8 +29,10 @@ export function reviewViews(api: Api): OpenView {
   return (name, signal) => {
     const since = performance.now();
     const review = pLimit(AT_ONCE.review);
-    const namespace = namespaces.get(name) ?? { limit: pLimit(AT_ONCE.namespace), reviews: 0 };
-    namespaces.set(name, namespace);
+    const namespace = namespaces.getOrInsertComputed(name, () => ({
+      limit: pLimit(AT_ONCE.namespace),
+      reviews: 0,
+    }));
     namespace.reviews++;
     const inFlight = new AbortController();
     setMaxListeners(0, inFlight.signal);

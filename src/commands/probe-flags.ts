@@ -1,11 +1,6 @@
 import type { Command } from 'commander';
+import type { ProbeOptions } from './probe.js';
 import { contextOption, kubeconfigOption } from './shared-flags.js';
-
-export interface ProbeOptions {
-  namespace: string;
-  kubeconfig?: string;
-  context?: string;
-}
 
 export function addProbe(program: Command): void {
   program

@@ -5,7 +5,12 @@ import { stringAt } from '../manifest/json.js';
 import { collectionPath } from '../client/discovery.js';
 import { inert } from '../report/inert.js';
 import { openCluster } from './open-cluster.js';
-import type { ProbeOptions } from './probe-flags.js';
+
+export interface ProbeOptions {
+  namespace: string;
+  kubeconfig?: string;
+  context?: string;
+}
 
 const FIELD = 'fieldgateProbe';
 // A webhook, a role or a namespace label that was just made takes a moment to count.

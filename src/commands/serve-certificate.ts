@@ -2,14 +2,13 @@ import { repeat } from '../client/repeat.js';
 import { createAuthority, createServingPair } from '../tls/certificates.js';
 import { isMatchingPair, type KeyPair } from '../tls/key-pair.js';
 import { causeOf, InputError, readText } from './read-files.js';
-import type { ServeOptions } from './serve-flags.js';
-import type { Runtime } from './serve-sources.js';
+import type { ServeOptions, ServeRuntime } from './serve-sources.js';
 
 // The kubelet swaps a link to update a Secret's files, which a file watcher misses.
 const RELOAD_MS = 2000;
 
 /** Supplies the certificate, unless it is signed by the CA in the cluster's Secret. */
-export async function supplyCertificate(options: ServeOptions, runtime: Runtime): Promise<void> {
+export async function supplyCertificate(options: ServeOptions, runtime: ServeRuntime): Promise<void> {
   const { tlsCertFile, tlsKeyFile, caSecret, dnsName = ['localhost', '127.0.0.1'] } = options;
   if (tlsCertFile !== undefined && tlsKeyFile !== undefined) {
     followFiles(tlsCertFile, tlsKeyFile, runtime);
@@ -19,7 +18,7 @@ export async function supplyCertificate(options: ServeOptions, runtime: Runtime)
   }
 }
 
-function followFiles(certFile: string, keyFile: string, runtime: Runtime): void {
+function followFiles(certFile: string, keyFile: string, runtime: ServeRuntime): void {
   let cert: string | undefined;
   let complaint: string | undefined;
   const load = (): void => {

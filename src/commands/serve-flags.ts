@@ -1,5 +1,6 @@
 import { Option, type Command } from 'commander';
-import { MODES, type Mode } from '../admission/mode.js';
+import { MODES } from '../admission/mode.js';
+import type { ServeOptions } from './serve-sources.js';
 import {
   configOption,
   examples,
@@ -7,26 +8,7 @@ import {
   kubeVersionOption,
   repeated,
   wholeNumber,
-  type SharedOptions,
 } from './shared-flags.js';
-
-export interface ServeOptions extends SharedOptions {
-  offline?: boolean;
-  kubeVersion: string;
-  host: string;
-  port: number;
-  metricsPort?: number;
-  mode: Mode;
-  tlsCertFile?: string;
-  tlsKeyFile?: string;
-  caSecret?: string;
-  dnsName?: string[];
-  webhookConfiguration?: string;
-  maintainObjectRules?: boolean;
-  readObjects: boolean;
-  shutdownDelay: number;
-  logLevel: string;
-}
 
 export function addServe(program: Command): void {
   program

@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import type { Decision } from '../admission/decision.js';
 import type { Environment } from '../admission/admit.js';
+import type { Mode } from '../admission/mode.js';
 import type { AdmissionRequest } from '../admission/review.js';
 import { connect } from '../client/api.js';
 import { CrdCache } from '../cluster/crds.js';
@@ -18,16 +19,34 @@ import type { Metrics } from '../server/metrics.js';
 import type { KeyPair } from '../tls/key-pair.js';
 import { InputError } from './read-files.js';
 import { loadCrds } from './load-crds.js';
-import type { ServeOptions } from './serve-flags.js';
+import type { SharedOptions } from './shared-flags.js';
+
+export interface ServeOptions extends SharedOptions {
+  offline?: boolean;
+  kubeVersion: string;
+  host: string;
+  port: number;
+  metricsPort?: number;
+  mode: Mode;
+  tlsCertFile?: string;
+  tlsKeyFile?: string;
+  caSecret?: string;
+  dnsName?: string[];
+  webhookConfiguration?: string;
+  maintainObjectRules?: boolean;
+  readObjects: boolean;
+  shutdownDelay: number;
+  logLevel: string;
+}
 
 /** Where `serve` gets its schemas and modes. */
-export interface Sources extends Pick<Environment, 'schemas' | 'modes'> {
+export interface ServeSources extends Pick<Environment, 'schemas' | 'modes'> {
   openView?: OpenView;
   synced: Promise<unknown>;
   recordEvent?: (request: AdmissionRequest, decision: Decision) => void;
 }
 
-export interface Runtime {
+export interface ServeRuntime {
   log: Logger;
   signal: AbortSignal;
   metrics: Metrics | undefined;
@@ -43,7 +62,7 @@ export async function offlineSources({
   crds: paths = [],
   kubeVersion,
   mode,
-}: ServeOptions): Promise<Sources> {
+}: ServeOptions): Promise<ServeSources> {
   const { crds, faults } = await loadCrds(paths);
   const [fault] = faults;
   if (fault !== undefined)
@@ -54,8 +73,8 @@ export async function offlineSources({
 
 export function liveSources(
   options: ServeOptions,
-  { log, signal, metrics, useCertificate }: Runtime,
-): Sources {
+  { log, signal, metrics, useCertificate }: ServeRuntime,
+): ServeSources {
   const connection = { api: connect(options.kubeconfig, SILENCE_MS), log, signal };
   const share = sharedReads();
   const crds = new CrdCache(connection);

@@ -8,10 +8,9 @@ import { WorkerPool } from '../server/worker-pool.js';
 import { createReviewer } from '../server/reviewer.js';
 import { causeOf, InputError } from './read-files.js';
 import { loadConfiguration } from './load-configuration.js';
-import type { ServeOptions } from './serve-flags.js';
 import { VERSION } from './shared-flags.js';
 import { supplyCertificate } from './serve-certificate.js';
-import { liveSources, offlineSources, type Runtime } from './serve-sources.js';
+import { liveSources, offlineSources, type ServeOptions, type ServeRuntime } from './serve-sources.js';
 
 /** Runs the webhook until SIGTERM or SIGINT. */
 export async function serve(options: ServeOptions): Promise<number> {
@@ -28,7 +27,7 @@ export async function serve(options: ServeOptions): Promise<number> {
     metricsPort === undefined ? undefined : (await import('../server/metrics.js')).createMetrics();
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
-  const runtime: Runtime = {
+  const runtime: ServeRuntime = {
     log,
     metrics,
     signal: stopping.signal,

@@ -54,7 +54,7 @@ export function objectRulesOf(crds: CrdCache): () => JsonObject[] {
   return () => {
     const plurals = new Map<string, string[]>();
     for (const { group, plural, losesFields } of crds.all()) {
-      if (losesFields) plurals.set(group, [...(plurals.get(group) ?? []), plural]);
+      if (losesFields) plurals.getOrInsert(group, []).push(plural);
     }
     return [...plurals.keys()].sort().map((group) => ({
       apiGroups: [group],

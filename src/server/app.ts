@@ -13,7 +13,7 @@ export interface AppOptions {
   onDecision: (request: AdmissionRequest, decision: Decision, seconds: number) => void;
 }
 
-interface Validation {
+interface ValidateRoute {
   Body: Buffer | undefined;
   Querystring: { timeout?: string };
 }
@@ -41,7 +41,7 @@ export function buildApp({ reviewer, state, onDecision }: AppOptions): FastifyIn
   let turn: Promise<void> | undefined;
   const endOfTurn = (): Promise<void> => (turn ??= nextTurn().then(() => (turn = undefined)));
 
-  app.post<Validation>('/validate', async ({ body = Buffer.alloc(0), query }, reply) => {
+  app.post<ValidateRoute>('/validate', async ({ body = Buffer.alloc(0), query }, reply) => {
     const started = performance.now();
     // Requests that came in together take each step together, which keeps the processor's caches warm.
     await endOfTurn();

@@ -7,7 +7,7 @@ import { route } from '../admission/route.js';
 import { toPolicy, type Configuration } from '../configuration/policy.js';
 import { cachingCrds } from '../manifest/crd-cache.js';
 import { gapOf } from '../pipeline/failure.js';
-import { mainThread, type Offer, type Sources } from './worker-port.js';
+import { mainThread, type Offer, type WorkerSources } from './worker-port.js';
 
 export interface Task extends Offer {
   /** The review, as it came. */
@@ -25,7 +25,7 @@ const policy = toPolicy((workerData as WorkerData).configuration);
 const connect = mainThread();
 const parse = cachingCrds();
 
-async function review({ body, deadline }: Task, sources: Sources): Promise<Decision | undefined> {
+async function review({ body, deadline }: Task, sources: WorkerSources): Promise<Decision | undefined> {
   const request = readRequest(body);
   const write = typeof request === 'string' ? undefined : route(request);
   if (write === undefined) return undefined;

@@ -1,7 +1,7 @@
 import { admitUnread, admitWrite, type Environment } from '../admission/admit.js';
 import type { Decision } from '../admission/decision.js';
 import { readRequest, withoutObjects, type AdmissionRequest } from '../admission/review.js';
-import { route, type Write } from '../admission/route.js';
+import { route, type RoutedWrite } from '../admission/route.js';
 import { gapOf } from '../pipeline/failure.js';
 import type { Gap } from '../pipeline/verdict.js';
 
@@ -37,7 +37,7 @@ export class QueueFullError extends Error {}
 export function createReviewer(environment: Environment, offload: Offload): Reviewer {
   const inTime = async (
     work: Promise<Decision | undefined>,
-    write: Write,
+    write: RoutedWrite,
     timeoutMs: number,
     cancel?: AbortController,
   ): Promise<Decision | undefined> => {

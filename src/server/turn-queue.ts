@@ -5,7 +5,7 @@ export interface QueueLimits {
   patienceMs: number;
 }
 
-export interface Turn {
+export interface Slot {
   /** The slot was borrowed, and another key needs it. */
   recalled: AbortSignal;
   /** Frees the slot for the next job, while this one goes on. */
@@ -33,10 +33,9 @@ export class TurnQueue {
   }
 
   /** At the signal, a job that still waits for its turn is given up. */
-  async run<T>(key: string, signal: AbortSignal, job: (turn: Turn) => Promise<T>): Promise<T> {
+  async run<T>(key: string, signal: AbortSignal, job: (turn: Slot) => Promise<T>): Promise<T> {
     signal.throwIfAborted();
-    const line = this.#lines.get(key) ?? { waiting: new Set(), running: new Set(), jobs: 0 };
-    this.#lines.set(key, line);
+    const line = this.#lines.getOrInsert(key, { waiting: new Set(), running: new Set(), jobs: 0 });
     line.jobs++;
     let slot: AbortController | undefined;
     const leave = (): void => {

@@ -7,7 +7,7 @@ import { MIB } from '../manifest/limits.js';
 import { allowance } from './allowance.js';
 import { QueueFullError, type Offloaded } from './reviewer.js';
 import { Thread, WORKER_HEAP_MIB, WorkerLostError } from './thread.js';
-import { TurnQueue, type Turn } from './turn-queue.js';
+import { TurnQueue, type Slot } from './turn-queue.js';
 import { answerWorker } from './worker-port.js';
 
 // What a request holds besides its body: mostly its connection.
@@ -18,7 +18,7 @@ const PATIENCE_MS = 500;
 const MAX_SHARED_HEAP = (WORKER_HEAP_MIB / 2) * MIB;
 const SPARE_IDLE_MS = 10_000;
 
-interface Review extends Offloaded {
+interface QueuedReview extends Offloaded {
   arrival: number;
 }
 
@@ -74,7 +74,7 @@ export class WorkerPool {
     await Promise.all(this.#threads.map((thread) => thread.stop()));
   }
 
-  async #takeTurn(review: Review, turn: Turn, mayShare: boolean): Promise<Decision | undefined> {
+  async #takeTurn(review: QueuedReview, turn: Slot, mayShare: boolean): Promise<Decision | undefined> {
     const { namespace, timedOut } = review;
     const [first, spare] = this.#threads;
     const prefersSpare =
@@ -111,7 +111,7 @@ export class WorkerPool {
 
   async #runOn(
     thread: Thread,
-    { body, namespace, deadline, arrival }: Review,
+    { body, namespace, deadline, arrival }: QueuedReview,
     onWait?: (heapBytes: number) => void,
   ): Promise<Decision | undefined> {
     const ended = new AbortController();

@@ -17,7 +17,7 @@ import type { Share } from './allowance.js';
 // A schema that is in use takes ten to twenty times the memory of its text.
 const MAX_SCHEMA_TEXT = 2 * MIB;
 
-export type Sources = Pick<Environment, 'schemas' | 'modes' | 'cluster'>;
+export type WorkerSources = Pick<Environment, 'schemas' | 'modes' | 'cluster'>;
 
 /** What the main thread can ask the cluster. */
 export interface Offer {
@@ -62,7 +62,7 @@ function connect(port: MessagePort, calls: Partial<Calls>): BirpcReturn<Calls, P
 /** The main thread's end of a review's port. Resolves with the decision. */
 export function answerWorker(
   port: MessagePort,
-  { schemas, modes, cluster }: Sources,
+  { schemas, modes, cluster }: WorkerSources,
   { arrival, room, onWait }: Terms,
 ): Promise<Decision | undefined> {
   return new Promise((finish) => {
@@ -100,7 +100,7 @@ function sizeOf({ versions, components, source }: Kind): number {
 export function mainThread(): (
   port: MessagePort,
   offer: Offer,
-) => { sources: Sources; finish: Calls['finish'] } {
+) => { sources: WorkerSources; finish: Calls['finish'] } {
   const kinds = new LRUCache<string, Kind>({ maxSize: MAX_SCHEMA_TEXT, sizeCalculation: sizeOf });
   return (port, { hasCluster, readsObjects }) => {
     const main = connect(port, {});
