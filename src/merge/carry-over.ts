@@ -20,8 +20,8 @@ export function carryOver(
   object: JsonObject,
   stored: JsonObject,
 ): JsonObject {
-  if (groupKindOf(type) === '/Service' && isObject(object.spec))
-    return { ...object, spec: serviceSpec(object.spec, mapOf(stored.spec)) };
+  if (groupKindOf(type) === '/Service')
+    return { ...object, spec: serviceSpec(mapOf(object.spec), mapOf(stored.spec)) };
   const path = podSpecPath(object);
   const pod = mapOf(path && valueAt(object, ...path));
   // The deprecated twin stands in for a name that is gone.

@@ -2,7 +2,7 @@
 import { isObject, type Json, type JsonObject } from '../manifest/json.js';
 import type { Kind } from '../schema/kind.js';
 import { LATER_VERSIONS } from '../schema/later-versions.js';
-import { shortName, type Schema } from '../schema/schema.js';
+import { type Schema } from '../schema/schema.js';
 import { mayBeDefault } from '../validation/updates/defaults.js';
 import { ownersOfEntries, ownersOfField, ownsEntry, ownsWhole, type Owner } from './owners.js';
 import { childOf, isAtomicMap, type Node } from './structure.js';
@@ -27,8 +27,8 @@ export function leastApplied(
   return ownedIn(stored, { schema, name: '' }, own, (node, owner, field) => {
     if (node.schema === undefined) return true;
     if (node.schema.required?.includes(field)) return !mayBeDefault(node.schema, owner, field);
-    // An atomic map has one owner, whoever added a key to it.
-    if (isAtomicMap(node) && shortName(node.schema) !== 'LabelSelector') return false;
+    // An atomic map has one owner, whoever added a key to it. Mutators leave selectors alone.
+    if (isAtomicMap(node) && !node.name.endsWith('.selector')) return false;
     return isTested(node.schema, field) && !mayBeDefault(node.schema, owner, field);
   });
 }

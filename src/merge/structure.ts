@@ -123,3 +123,23 @@ export function pathInManifest(manifest: Json, merged: Json, root: Schema, path:
   }
   return steps;
 }
+
+/** What another version of the object has at a path of the manifest. */
+export function counterpart(written: Json, other: Json, root: Schema, path: Path): Json | undefined {
+  let [own, theirs, schema]: [Json | undefined, Json | undefined, Schema | undefined] = [
+    written,
+    other,
+    root,
+  ];
+  for (const step of path) {
+    const list = schema?.listKeys?.length ? schema : undefined;
+    own = valueAt(own, step);
+    const key = list && entryKey(own, list);
+    theirs =
+      list && Array.isArray(theirs)
+        ? theirs.find((entry) => entryKey(entry, list) === key)
+        : valueAt(theirs, step);
+    schema &&= childSchema(schema, step);
+  }
+  return theirs;
+}

@@ -20,7 +20,7 @@ export async function confirmSchemas(items: Inspected[], run: Run): Promise<Insp
     (type) => `${groupKindOf(type)}/${type.version}`,
   );
   const confirmed = async (item: Inspected): Promise<Inspected> => {
-    const { manifest, defect, kind: cached } = item.object ?? {};
+    const { manifest, defect, kubeVersion, kind: cached } = item.object ?? {};
     if (manifest === undefined || !inDoubt.has(item)) return item;
     const answer = await currentKind(manifest.type);
     const failed = (gap: Gap): Inspected => ({ ...toInspected(item.subject), gap });
@@ -29,7 +29,9 @@ export async function confirmSchemas(items: Inspected[], run: Run): Promise<Insp
       return cached?.source === 'builtin' ? item : failed({ cause: 'unavailable', reason: answer.unread });
     const [read] = answer.value;
     if (read.status === 'rejected') return failed(gapOf(read.reason));
-    return read.value === cached ? item : inspect({ document: manifest, kind: read.value, defect }, run);
+    return read.value === cached
+      ? item
+      : inspect({ document: manifest, kind: read.value, defect, kubeVersion }, run);
   };
   return Promise.all(items.map(confirmed));
 }

@@ -6,6 +6,7 @@ import { isValidationFate } from '../validation/refusal.js';
 import { powersBehind } from './certainty.js';
 import { errorsOf, isSettled } from './decide.js';
 import type { Deployer } from './deployer.js';
+import { mayBecomeNull } from './emptied-maps.js';
 import { mutatorFinder } from './find-mutator.js';
 import { forbiddenWrites } from './forbidden-writes.js';
 import { hookPowers } from './hooks.js';
@@ -62,7 +63,9 @@ async function factsOf(write: Write, questions: Questions, run: Run): Promise<Fa
   const { item } = write;
   const inNamespace = item.found.find(({ fault }) => fault.type === 'no-namespace');
   const needsStored =
-    isCompared(write, run) || errorsOf(item, run).some(({ fate }) => isValidationFate(fate));
+    isCompared(write, run) ||
+    (item.gap === undefined && mayBecomeNull(write.manifest, write.kind, run.set.origin).length > 0) ||
+    errorsOf(item, run).some(({ fate }) => isValidationFate(fate));
   const [stored, namespace, rights] = await Promise.all([
     needsStored ? questions.stored(write) : ABSENT,
     inNamespace ? questions.namespace(write.namespace ?? '') : undefined,

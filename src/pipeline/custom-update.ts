@@ -7,7 +7,7 @@ import { memoise } from '../manifest/memoise.js';
 import { formatPath, routeOf, type Path } from '../manifest/path.js';
 import { merge, type Method } from '../merge/merge.js';
 import { ownersAt } from '../merge/owners.js';
-import { entryKey } from '../merge/structure.js';
+import { counterpart } from '../merge/structure.js';
 import { servedVersions, type Kind } from '../schema/kind.js';
 import { childSchema, schemasAlong, type Schema } from '../schema/schema.js';
 import { hasBranches } from '../validation/custom/branches.js';
@@ -95,26 +95,6 @@ function scopeOf({ path, fault }: Found, root: Schema): Path {
         : constraints.rules?.some(({ fieldPath }) => fieldPath)),
   );
   return depth < 0 ? path : path.slice(0, depth);
-}
-
-/** What another version of the object has at a path of the manifest. */
-function counterpart(written: Json, other: Json, root: Schema, path: Path): Json | undefined {
-  let [own, theirs, schema]: [Json | undefined, Json | undefined, Schema | undefined] = [
-    written,
-    other,
-    root,
-  ];
-  for (const step of path) {
-    const list = schema?.listKeys?.length ? schema : undefined;
-    own = valueAt(own, step);
-    const key = list && entryKey(own, list);
-    theirs =
-      list && Array.isArray(theirs)
-        ? theirs.find((entry) => entryKey(entry, list) === key)
-        : valueAt(theirs, step);
-    schema &&= childSchema(schema, step);
-  }
-  return theirs;
 }
 
 /** Whether the merged value has a field or an entry that is neither in the manifest nor a default. */

@@ -2,7 +2,7 @@
 import { stringAt } from '../manifest/json.js';
 import type { Document, Manifest } from '../manifest/manifest.js';
 import { formatPath } from '../manifest/path.js';
-import { isValidated, operationOf, type Origin } from '../rules/origin.js';
+import { isValidated, operationOf, usesServerSideApply, type Origin } from '../rules/origin.js';
 import type { Report } from '../rules/problem.js';
 import type { Inspection, ObjectSummary, Rule } from '../rules/rule.js';
 import { CRD_TYPE } from '../schema/crd.js';
@@ -58,12 +58,12 @@ export function refusalsIn(manifest: Manifest, kind: Kind, run: Run): Found[] {
 
 function toObject(
   manifest: Manifest,
-  resolved: Pick<Resolved, 'kind' | 'isOwnKind' | 'defect'>,
+  resolved: Pick<Resolved, 'kind' | 'isOwnKind' | 'defect' | 'kubeVersion'>,
   run: Run,
 ): InspectedObject {
-  const { kind, isOwnKind = false, defect } = resolved;
+  const { kind, isOwnKind = false, defect, kubeVersion } = resolved;
   const turn = turnOf(manifest, operationOf(run.set.origin));
-  return { summary: summarise(manifest, kind), turn, kind, isOwnKind, defect, manifest };
+  return { summary: summarise(manifest, kind), turn, kind, isOwnKind, defect, kubeVersion, manifest };
 }
 
 /** A sound manifest is let go, unless it bears on later writes or may be held against a stored object. */
@@ -72,6 +72,7 @@ function isNeededLater(
   { set, cluster, deployer }: Run,
 ): boolean {
   if (deployer !== undefined || hookEvents !== undefined || isRbac(type) || isMutatorKind(type)) return true;
+  if (kind?.source === 'crd') return cluster?.stored !== undefined && usesServerSideApply(set.origin);
   const isSmall = kind?.source === 'builtin' && !isNeverRead(type) && type.group !== CRD_TYPE.group;
   return isSmall && cluster?.stored !== undefined && operationOf(set.origin) === 'upgrade';
 }

@@ -5,6 +5,7 @@ import { isValidationFate } from '../validation/refusal.js';
 import { isNeverRead } from './cluster-view.js';
 import { customDoubts, neverStoredIn } from './custom-update.js';
 import type { Doubt } from './doubt.js';
+import { emptiedMaps } from './emptied-maps.js';
 import { gapOf } from './failure.js';
 import type { Found, Run } from './run.js';
 import { identityOf, type Write } from './sequence.js';
@@ -21,10 +22,11 @@ export function judgeStored(write: Write, stored: Stored, run: Run): Judged {
     if (manifest === undefined || meeting === undefined) return { found: [], doubts: new Map() };
     const ways = waysFor(write, meeting, run);
     if (meeting.kind.source === 'builtin') return judgeUpdate(manifest, refusals, meeting, ways, run);
-    return withDoubts(
+    const { doubts } = withDoubts(
       refusals,
       refusals.length === 0 ? () => undefined : customDoubts(manifest, meeting, ways, run),
     );
+    return { found: emptiedMaps(write, meeting, ways, run), doubts };
   } catch (error) {
     // The stored object may be nested too deep, and must not cost the release its verdict.
     return judgeUnread(

@@ -67,6 +67,8 @@ export interface InspectedObject {
   kind: Kind | undefined;
   /** A CRD in the set defines the kind. */
   isOwnKind: boolean;
+  /** The cluster's, for a custom kind. */
+  kubeVersion: string | undefined;
   /** For a CRD, why it defines nothing. */
   defect: string | undefined;
   /** Kept only if a later stage needs more than the summary. */

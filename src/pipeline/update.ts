@@ -100,7 +100,12 @@ export function judgeUpdate(
     )
       continue;
     const path = one.rule.onUpdate ? one.path : pathInManifest(written, merged.object, schema, one.path);
-    const shown = { ...one, path, isOfUpdate: true, hint: isOfMerge ? () => FROM_STORED : one.hint };
+    const shown = {
+      ...one,
+      path,
+      isOfUpdate: true,
+      hint: isOfMerge && refusals.length === 0 ? () => FROM_STORED : one.hint,
+    };
     judged.found.push(shown);
     if (doubt !== undefined) judged.doubts.set(shown, doubt);
   }

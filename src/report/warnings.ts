@@ -26,11 +26,15 @@ export function formatWarnings(verdicts: readonly Verdict[], withErrors: boolean
         if (finding.level !== level) continue;
         add('findings', verdict.subject, () => {
           const shown = showFinding(finding);
-          return pointOf({
+          const brief = {
             ...shown,
             path: briefPath(shown.path),
             template: shown.template ?? verdict.subject.template,
-          });
+          };
+          const point = pointOf(brief);
+          // The end of a long line is cut, and why it is only a warning says more than the cure.
+          const isLong = point.length > MAX_LINE_LENGTH - MAX_NAME_LENGTH;
+          return isLong && shown.reason !== undefined ? pointOf({ ...brief, hint: undefined }) : point;
         });
       }
     }

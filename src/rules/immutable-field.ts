@@ -4,22 +4,18 @@ import { pathInManifest } from '../merge/structure.js';
 import { forbiddenChanges } from '../validation/updates/frozen.js';
 import type { Rule } from './rule.js';
 
-const orphan = (kind: string, rest: string): string =>
-  `keep it, or first run kubectl delete ${kind} --cascade=orphan, which leaves the pods running; ${rest}`;
 const RENAME = 'keep it, or give the object a new name';
-const RELABEL = `${RENAME}; deleting it first also works, and stops its pods until the new ones are ready`;
+const RELABEL = `${RENAME}; deleting it first stops its pods`;
 
 /** No advice may cost data, and one that costs an outage says so. */
 const ADVICE: Record<string, string | undefined> = {
   Deployment: RELABEL,
   DaemonSet: RELABEL,
   ReplicaSet: RELABEL,
-  StatefulSet: orphan(
-    'statefulset',
-    'existing claims stay as they are, and pods need the labels of a new selector',
-  ),
+  StatefulSet:
+    'keep it, or first run kubectl delete statefulset --cascade=orphan, which leaves its pods and claims as they are',
   Job: `${RENAME}, which runs it again`,
-  Service: `${RENAME}; deleting it first also works, and drops its traffic and its addresses`,
+  Service: `${RENAME}; deleting it first drops its traffic and its addresses`,
   PersistentVolumeClaim:
     'keep it, or add a claim under a new name and copy the data before this one leaves the release',
   StorageClass: `keep it, or add a class under a new name`,

@@ -79,8 +79,10 @@ function differenceIn({ kind, object, before, after }, release) {
     );
     return fields.map((field) => firstChange(workedOut, stored, schema, field)).find(Boolean);
   });
-  const path = differences.includes(undefined) ? undefined : formatPath(differences[0]);
-  return path && !ASSIGNED.test(path) && !DEFAULTS_KEPT.test(path) ? path : undefined;
+  const paths = differences.map((path) => path && formatPath(path));
+  return paths.every((path) => path && !ASSIGNED.test(path) && !DEFAULTS_KEPT.test(path))
+    ? paths[0]
+    : undefined;
 }
 
 t.test(`random upgrades, seed ${SEED}`, await needsCluster(...HELMS.map((v) => `helm ${v}`)), async (t) => {
@@ -143,6 +145,8 @@ t.test(`random upgrades, seed ${SEED}`, await needsCluster(...HELMS.map((v) => `
     const guarded = await upgrade();
     await release.setMode('off');
     const denial = /fieldgate\.dev" denied[^]*/.exec(guarded.stderr)?.[0];
+    for (const line of guarded.stderr.match(/fieldgate: .*not checked.*/g)?.slice(0, 1) ?? [])
+      t.comment(`${namespace}: ${line}`);
     const plain = denial ? await upgrade() : guarded;
     const [after, failed] = [await read(), failedIn(plain, next)];
     if (plain.code !== 0 && failed.size === 0) {
@@ -164,7 +168,8 @@ t.test(`random upgrades, seed ${SEED}`, await needsCluster(...HELMS.map((v) => `
           .slice(plain.stderr.indexOf('UPGRADE FAILED'))
           .split(' && ')
           .find((part) => part.includes(name))
-          ?.slice(-260),
+          ?.split('\n', 1)[0]
+          .slice(-200),
         hasFailed: failed.has(object),
         alwaysFails: failed.has(object) && forced.has(object),
         isCounted:

@@ -77,7 +77,7 @@ t.test('deploys over what is stored', await needsCluster(...HELMS.map((v) => `he
       });
     t.strictSame(
       (await check('--release=shop')).stdout,
-      'stdin:2: error: StatefulSet web: spec.serviceName: immutable field; it differs from the stored object; keep it, or first run kubectl delete statefulset --cascade=orphan, which leaves the pods running; existing claims stay as they are, and pods need the labels of a new selector [immutable-field]\n1 object checked: 1 error, 0 warnings\n',
+      'stdin:2: error: StatefulSet web: spec.serviceName: immutable field; it differs from the stored object; keep it, or first run kubectl delete statefulset --cascade=orphan, which leaves its pods and claims as they are [immutable-field]\n1 object checked: 1 error, 0 warnings\n',
     );
     t.strictSame([(await check('--release=new')).code, (await check()).code], [0, 0]);
   });

@@ -112,8 +112,8 @@ t.test('server-side: a field goes only if its applier alone owned it, and a riva
   t.strictSame(conflicts, [{ path: ['spec', 'selector'], manager: 'other' }]);
 });
 
-t.test('what may be a default, or a key that a mutator added, is not taken for written', async (t) => {
+t.test('what may be a default is not taken for written', async (t) => {
   const own = ownersIn(owner('helm', { 'f:type': {}, 'f:sessionAffinity': {}, 'f:selector': {} }));
   const stored = service({ type: 'NodePort', sessionAffinity: 'None', selector: { a: '1' } });
-  t.strictSame(leastApplied(stored, kind, schema, own), { spec: { type: 'NodePort', selector: {} } });
+  t.strictSame(leastApplied(stored, kind, schema, own), { spec: { type: 'NodePort', selector: { a: '1' } } });
 });

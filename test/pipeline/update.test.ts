@@ -74,6 +74,34 @@ t.test('a frozen field that is taken away denies only where the last manifest su
   );
 });
 
+t.test('a Job that may soon be gone draws only a warning', async (t) => {
+  const meet = async (ttlSecondsAfterFinished, status) =>
+    (
+      await reasons([job({ image: 'tool:2' })], { ...storedBy(job({}, { ttlSecondsAfterFinished })), status })
+    )[0] === 'error';
+  const [startTime, day] = [new Date().toISOString(), 86_400];
+  const endedAt = (lastTransitionTime) => ({
+    startTime,
+    conditions: [{ type: 'Complete', lastTransitionTime }],
+  });
+  t.strictSame(
+    [
+      await meet(0, { startTime }),
+      await meet(60, endedAt(startTime)),
+      await meet(day, endedAt('2020-01-01T00:00:00Z')),
+    ],
+    [false, false, false],
+  );
+  t.strictSame(
+    [
+      await meet(undefined, endedAt(startTime)),
+      await meet(day, endedAt(startTime)),
+      await meet(day, { startTime }),
+    ],
+    [true, true, true],
+  );
+});
+
 t.test('the advice for a frozen field costs no data, and names an outage', async (t) => {
   const hint = async (object, old) => (await upgrade([object], storedBy(old)))[0].split('stored object; ')[1];
   t.equal(

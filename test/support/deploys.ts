@@ -38,8 +38,14 @@ export async function releaseIn(cluster, namespace, version) {
   const setMode = (mode) =>
     patch('/api/v1/namespaces/NS', { metadata: { labels: { 'fieldgate/mode': mode } } });
 
-  const awaitMode = () =>
-    until('deny mode', async () => (await tryFlawedObject(cluster, namespace)) === 'denied');
+  // Each replica learns of the label by itself.
+  const awaitMode = async () => {
+    let inARow = 0;
+    await until(
+      'deny mode',
+      async () => (inARow = (await tryFlawedObject(cluster, namespace)) === 'denied' ? inARow + 1 : 0) >= 10,
+    );
+  };
   /** What became of a deploy, and each thing that fieldgate said. Where it denies, Helm with fieldgate off is the oracle. */
   const deploy = async (documents, options?) => {
     const before = await records();

@@ -110,6 +110,12 @@ export const CRDS = [crd({ v1: objectOf({ size: text, colour: text }, { required
 const tightened = (release, more) =>
   crd({ v1: objectOf({ size: { ...text, ...more }, colour: text }) }, `Tight${release.version[0]}`);
 
+function withLimits({ version }) {
+  const definition = crd({ v1: objectOf({ limits: objectOf({ cpu: text }) }) }, `Limited${version[0]}`);
+  definition.spec.versions[0].subresources = { status: {} };
+  return definition;
+}
+
 // `helm4` is given where that Helm differs. `isNew` marks what only a recent Kubernetes accepts.
 export const UPGRADES = {
   'nothing changes': {
@@ -170,6 +176,23 @@ export const UPGRADES = {
     after: [deployment({ env: [{ name: 'A', valueFrom: {} }] })],
     expect: 'denied',
     helm4: 'passes',
+  },
+  'a headless Service loses its spec': {
+    before: [service({ clusterIP: 'None' })],
+    after: [{ ...service(), spec: null }],
+    expect: 'passes',
+  },
+  "a custom resource's map is emptied": {
+    first: (release, cluster) => cluster.define(withLimits(release)),
+    before: (release) => [widget({ limits: { cpu: '1' } }, 'v1', `Limited${release.version[0]}`)],
+    after: (release) => [widget({ limits: {} }, 'v1', `Limited${release.version[0]}`)],
+    expect: 'passes',
+    helm4: 'denied',
+  },
+  'a Job with a time to live changes before it has started': {
+    before: [job({}, { ttlSecondsAfterFinished: 0 })],
+    after: [job({ image: 'tool:2' }, { ttlSecondsAfterFinished: 0 })],
+    expect: 'denied',
   },
   "a Job's image changes": { before: [job()], after: [job({ image: 'tool:2' })], expect: 'denied' },
   "a Job's arguments change": {

@@ -1,5 +1,5 @@
 // What an update of a built-in object may not change.
-import { stringAt, valueAt, type JsonObject } from '../../manifest/json.js';
+import { arrayAt, stringAt, valueAt, type JsonObject } from '../../manifest/json.js';
 import { groupKindOf } from '../../manifest/manifest.js';
 import type { Path } from '../../manifest/path.js';
 import { schemaAt, type Schema } from '../../schema/schema.js';
@@ -48,12 +48,25 @@ function frozenOnceSet(name: string): Check {
   return when(({ stored }) => valueAt(stored, 'spec', name) !== undefined, frozen('spec', name));
 }
 
-// A Job that has a time to live may be gone at any moment.
+/** Longer than a deploy takes from its record to its last write. */
+const DEPLOY_SECONDS = 15 * 60;
+
+// A Job that has a time to live is deleted that long after it ends, and a running one may end at any moment.
+function mayExpire(job: JsonObject): boolean {
+  const ttl = valueAt(job, 'spec', 'ttlSecondsAfterFinished');
+  if (typeof ttl !== 'number') return false;
+  const end = arrayAt(job, 'status', 'conditions').find((one) =>
+    /^(Complete|Failed)$/.test(stringAt(one, 'type') ?? ''),
+  );
+  if (end === undefined) return ttl < DEPLOY_SECONDS && valueAt(job, 'status', 'startTime') !== undefined;
+  const secondsSinceEnd = (Date.now() - Date.parse(stringAt(end, 'lastTransitionTime') ?? '')) / 1000;
+  return !(ttl - secondsSinceEnd >= DEPLOY_SECONDS);
+}
+
 function whileJobLasts(check: Check): Check {
   return (versions) => {
     const found = check(versions);
-    const isCertain = valueAt(versions.stored, 'spec', 'ttlSecondsAfterFinished') === undefined;
-    return found && { ...found, isCertain };
+    return found && { ...found, isCertain: !mayExpire(versions.stored) };
   };
 }
 
