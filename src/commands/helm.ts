@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import type { Api } from '../client/api.js';
 import { toPolicy } from '../configuration/policy.js';
 import { tryRemovals } from '../dry-run/deletions.js';
-import type { Tried } from '../dry-run/explain.js';
+import type { SideTrial } from '../dry-run/explain.js';
 import { isOn, parseHelmArguments, SOURCE_FLAGS, without, type HelmFlag } from '../dry-run/helm-arguments.js';
 import { HelmError, localChart, openHelm, withPipesSaved, type DeployersHelm } from '../dry-run/helm.js';
 import {
@@ -125,7 +125,7 @@ async function foretell(
 
 /** For the requests that no document of the release stands for. Their findings get levels and exemptions too. */
 async function verdictsOn(
-  requests: readonly (Tried & { subject?: Subject })[],
+  requests: readonly (SideTrial & { subject?: Subject })[],
   file: string,
   set: ManifestSet,
   setting: Setting,

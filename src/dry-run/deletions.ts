@@ -7,11 +7,11 @@ import type { PlannedWrite } from '../pipeline/deployer.js';
 import { identityOf } from '../pipeline/sequence.js';
 import type { Subject } from '../pipeline/verdict.js';
 import { cureAmong, dependenceOn, nameOf, runsProgram } from './earlier-writes.js';
-import { explain, toNoted, type Tried } from './explain.js';
+import { explain, toNoted, type SideTrial } from './explain.js';
 import { collectionFinder, CONCURRENT_REQUESTS, objectPath, type Collection } from './requests.js';
 import { sendDryRun, whyNotTried } from './send.js';
 
-const PASSED: Tried = { noted: [] };
+const PASSED: SideTrial = { noted: [] };
 
 /** `earlier` are the writes that may have taken place by then. */
 export async function tryDeletion(
@@ -19,7 +19,7 @@ export async function tryDeletion(
   collection: Collection,
   object: JsonObject,
   earlier: readonly PlannedWrite[],
-): Promise<Tried> {
+): Promise<SideTrial> {
   const answer = await sendDryRun(api, objectPath(collection, object), { method: 'DELETE' });
   if (!('refused' in answer) || answer.refused.code === 404) return PASSED;
   const { refused } = answer;
@@ -38,7 +38,7 @@ export function tryRemovals(
   namespace: string,
   previous: readonly Manifest[],
   writes: readonly PlannedWrite[],
-): Promise<(Tried & { subject: Subject })[]> {
+): Promise<(SideTrial & { subject: Subject })[]> {
   const namespaceOf = ({ object }: Manifest): string =>
     stringAt(object, 'metadata', 'namespace') ?? namespace;
   const identify = (manifest: Manifest): string =>
@@ -49,7 +49,7 @@ export function tryRemovals(
   const removesJudge = removed.some(({ type }) => type.group === 'admissionregistration.k8s.io');
   const collectionOf = collectionFinder(api, namespace);
 
-  const tryRemoval = async (manifest: Manifest): Promise<Tried> => {
+  const tryRemoval = async (manifest: Manifest): Promise<SideTrial> => {
     const collection = await collectionOf(manifest);
     // Helm passes over an object that it cannot read, and goes by the stored object's own policy.
     const stored =
@@ -72,6 +72,6 @@ export function tryRemovals(
   }));
 }
 
-function untried(reason: string): Tried {
+function untried(reason: string): SideTrial {
   return { noted: [], note: `its deletion was not tried, since ${reason}` };
 }

@@ -12,7 +12,7 @@ export interface Explanation {
 }
 
 /** What came of a further request for a write, such as one of its pods. `note` says why it proves nothing. */
-export interface Tried {
+export interface SideTrial {
   noted: Noted[];
   note?: string;
 }

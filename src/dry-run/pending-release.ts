@@ -54,7 +54,11 @@ export async function pendingRelease(
     direct instanceof HelmError
       ? call.command === 'install' || isOn(call.flags, 'install')
       : direct.operation === 'install';
-  const crds = mayInstall && !isOn(call.flags, 'skip-crds') ? await readCrds() : [];
+  const reading = mayInstall && !isOn(call.flags, 'skip-crds') ? readCrds() : Promise.resolve([]);
+  // Of a chart that neither can read, Helm's own error is the one to show.
+  const crds = await reading.catch((error: unknown) => {
+    throw direct instanceof HelmError ? direct : error;
+  });
   if (crds.length > 0) return afterCrds(helm, api, call, direct, crds);
   if (direct instanceof HelmError) throw direct;
   return direct;

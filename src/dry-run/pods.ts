@@ -8,7 +8,7 @@ import type { Path } from '../manifest/path.js';
 import type { PlannedWrite } from '../pipeline/deployer.js';
 import type { Noted } from '../pipeline/read.js';
 import { cureAmong, dependenceOn, nameOf, runsProgram, storedOf } from './earlier-writes.js';
-import { explain, type Tried } from './explain.js';
+import { explain, type SideTrial } from './explain.js';
 import { hideValues } from './hide-values.js';
 import { isOverQuota, judgeOf, sendDryRun, userWithoutRight, whyNotTried } from './send.js';
 
@@ -48,8 +48,8 @@ interface Offspring {
   body: JsonObject;
 }
 
-export async function tryPods(api: Api, workload: Workload): Promise<Tried> {
-  const results: Tried[] = [];
+export async function tryPods(api: Api, workload: Workload): Promise<SideTrial> {
+  const results: SideTrial[] = [];
   for (const offspring of offspringOf(workload)) results.push(await tryOffspring(api, offspring, workload));
   return { noted: results.flatMap(({ noted }) => noted), note: results.find(({ note }) => note)?.note };
 }
@@ -97,7 +97,11 @@ function offspringOf({ write, object, earlier }: Workload): Offspring[] {
   return [{ noun: 'pod', path, body: pod }, ...newClaims];
 }
 
-async function tryOffspring(api: Api, { noun, path, body }: Offspring, workload: Workload): Promise<Tried> {
+async function tryOffspring(
+  api: Api,
+  { noun, path, body }: Offspring,
+  workload: Workload,
+): Promise<SideTrial> {
   const { write, earlier } = workload;
   const { namespace } = write;
   const resource = { group: '', version: 'v1', plural: noun === 'pod' ? 'pods' : 'persistentvolumeclaims' };
@@ -105,7 +109,7 @@ async function tryOffspring(api: Api, { noun, path, body }: Offspring, workload:
   if (!('refused' in answer) || answer.refused.reason === 'AlreadyExists') return { noted: [] };
 
   const { refused } = answer;
-  const untried = (reason: string): Tried => ({
+  const untried = (reason: string): SideTrial => ({
     noted: [],
     note: `its ${noun} was not tried, since ${reason}`,
   });

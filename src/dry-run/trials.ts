@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
 import type { Api } from '../client/api.js';
-import { stringAt, valueAt, type JsonObject } from '../manifest/json.js';
+import { isObject, stringAt, valueAt, type Json, type JsonObject } from '../manifest/json.js';
 import { groupKindOf } from '../manifest/manifest.js';
 import type { Deployer, PlannedWrite, Trial } from '../pipeline/deployer.js';
 import { isCrd } from '../schema/crd.js';
@@ -55,6 +55,7 @@ export function writeTrier(deploy: Deploy): Deployer['tryWrites'] {
     const send = async (write: PlannedWrite): Promise<Sent | Trial> => {
       deploy.onProgress(++done, writes.length);
       if (isForeign(write, deploy)) return refusal([{ path: [], words: FOREIGN }]);
+      if (lacksName(write, deploy)) return refusal([{ path: ['metadata'], words: NAMELESS }]);
       if (write.method === 'none') return { status: 'untried' };
       if (nameOf(write) !== '' && firsts.get(identityOf(write)) !== write)
         return untried('an earlier write is of the same object');
@@ -83,11 +84,10 @@ export function writeTrier(deploy: Deploy): Deployer['tryWrites'] {
         return judge(result, answer.refused, upTo(index), deploy);
       const path = write.manifest.type.kind === 'Service' ? portTakenAmong(upTo(index), write) : undefined;
       if (path !== undefined) return refusal([{ path, words: 'an earlier Service takes this node port' }]);
-      const object = 'object' in answer ? answer.object : undefined;
       const earlier = write.phase === 'object' ? all : upTo(index);
       const pods = await tryPods(deploy.api, {
         write,
-        object: object ?? write.body,
+        object: 'object' in answer ? answer.object : write.body,
         warnings: answer.warnings,
         earlier,
       });
@@ -101,9 +101,8 @@ export function writeTrier(deploy: Deploy): Deployer['tryWrites'] {
         : { noted: [] };
       return {
         status: 'accepted',
-        object,
         noted: [...deletion.noted, ...pods.noted],
-        note: pods.note ?? deletion.note,
+        note: pods.note ?? deletion.note ?? unreadNote(write),
       };
     });
   };
@@ -120,6 +119,8 @@ async function judge(
   const attempt = { ...collection, refused, body: write.body };
   const reason = whyNotTried(refused);
   if (reason !== undefined) return untried(reason);
+  if (userWithoutRight(refused) === undefined && holdsRoundedInteger(write.body))
+    return untried('it holds an integer that fieldgate cannot send exactly');
   if (isStale(sent.answer)) return untried('the stored object keeps changing');
   if (write.phase === 'crds' && refused.reason === 'AlreadyExists') return { status: 'untried' };
   if ('unread' in write.stored && write.method === 'create' && refused.reason === 'AlreadyExists')
@@ -157,6 +158,18 @@ async function mayBeCuredByHook(
   return holdsAll(storedOf(write), { ...collection, refused: answer.refused, body: create.body });
 }
 
+/** JavaScript rounds an integer above 2^53, and so takes the largest of 64 bits out of the server's range. */
+function holdsRoundedInteger(value: Json | undefined): boolean {
+  if (Array.isArray(value) || isObject(value)) return Object.values(value).some(holdsRoundedInteger);
+  return typeof value === 'number' && Number.isInteger(value) && !Number.isSafeInteger(value);
+}
+
+const NAMELESS = 'Helm needs a name to apply or delete it, and generateName gives none';
+
+function lacksName(write: PlannedWrite, { release }: Deploy): boolean {
+  return release !== undefined && nameOf(write) === '' && (write.method === 'apply' || write.isDeleted);
+}
+
 const FOREIGN = 'the object exists and is not of this release; --take-ownership adopts it';
 
 // Helm's own dry run says this too, but does not get that far on an install that needs its `crds/`.
@@ -178,6 +191,13 @@ function changesNothing(result: Sent | Trial): boolean {
 
 function identityOf(write: PlannedWrite): string {
   return JSON.stringify([groupKindOf(write.manifest.type), write.namespace, nameOf(write)]);
+}
+
+// Helm reads each object that it updates, and waits for each hook that it deletes.
+function unreadNote({ stored }: PlannedWrite): string | undefined {
+  return 'unread' in stored
+    ? `the deploy may have to read it, which failed here: ${stored.unread}`
+    : undefined;
 }
 
 function untried(reason: string): Trial {

@@ -45,8 +45,8 @@ export interface PlannedWrite {
 
 /** The server's answer to one write. */
 export type Trial =
-  /** `object` is what it would store. `noted` is what else was found, such as a pod that it would refuse. */
-  | { status: 'accepted'; object: JsonObject | undefined; noted: Noted[]; note?: string }
+  /** `noted` is what else was found, such as a pod that it would refuse. */
+  | { status: 'accepted'; noted: Noted[]; note?: string }
   /** Each of `noted` is a `refused-by-server`. One that a local finding explains is left out of the report. */
   | { status: 'refused'; noted: Noted[]; isConflict: boolean; isForbidden: boolean }
   /** The local verdict stands, with this as a note. No reason is given for a write that Helm does not send. */

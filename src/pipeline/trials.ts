@@ -26,9 +26,9 @@ export function plan(
   const { manifest, kind, isOwnKind, namespace, turn, summary } = write;
   if (manifest === undefined || turn.phase === 'idle') return undefined;
   const isApply = usesServerSideApply(run.set.origin);
-  // Helm never deletes a hook that is a CRD, nor can it one that has no name.
+  // Helm never deletes a hook that is a CRD.
   const deletes = (one: Write | undefined, policy: string): boolean =>
-    one !== undefined && summary.name !== undefined && !isCrd(manifest) && isDeleted(one, policy);
+    one !== undefined && !isCrd(manifest) && isDeleted(one, policy);
   const isRecreated = deletes(write, 'before-hook-creation') || deletes(write.earlier, 'hook-succeeded');
   const body = asSent(write, manifest.object, run);
   const planned: PlannedWrite = {

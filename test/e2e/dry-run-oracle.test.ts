@@ -16,13 +16,14 @@ import { clusterWithPlugin } from '../support/plugin.js';
 import { randomOf, SEED } from '../support/random.js';
 import { changed, failedIn, helmWith, HISTORIES, releaseWith, renamed } from '../support/random-upgrades.js';
 
+// tap writes into the options of a test that it filters out, so each test gets a copy.
 const needs = LONG
   ? { ...(await needsCluster('helm 4.2')), ...needsCorpusCluster }
   : { skip: 'FIELDGATE_LONG is not set' };
 
 const errorsIn = ({ stdout }) => JSON.parse(stdout).findings.filter(({ level }) => level === 'error');
 
-t.test('each case fails the plugin if it fails Helm, and only then', needs, async (t) => {
+t.test('each case fails the plugin if it fails Helm, and only then', { ...needs }, async (t) => {
   const programs = new Map();
   const cluster = await clusterWithPlugin(t, async (namespace) => programs.get(namespace)?.());
   const cases = ['cluster', 'upgrades', 'must-pass', 'refused']
@@ -72,7 +73,7 @@ t.test('each case fails the plugin if it fails Helm, and only then', needs, asyn
   cluster.audit(t);
 });
 
-t.test(`random upgrades, seed ${SEED}`, needs, async (t) => {
+t.test(`random upgrades, seed ${SEED}`, { ...needs }, async (t) => {
   const [RELEASES, OBJECTS] = [Number(process.env.FIELDGATE_RELEASES ?? 33), 20];
   const cluster = await clusterWithPlugin(t);
   await installCorpusCrds(cluster);

@@ -124,6 +124,40 @@ t.test('the dry run tells what refuses a deploy', await needsCluster('helm 4.2')
     });
   });
 
+  t.test('a hook that may be written and not read gets a note', async (t) => {
+    const here = await cluster.namespace('unread');
+    await grant(
+      here,
+      { apiGroups: [''], resources: ['secrets'], verbs: ['*'] },
+      { apiGroups: [''], resources: ['configmaps'], verbs: ['create', 'delete'] },
+    );
+    const chart = chartOf([hook(configMap(), 'pre-install')]);
+    t.match(linesOf(await plugin('3.19', chart, here, '--kube-as-user=deployer')), [
+      /^note: ConfigMap settings: the deploy may have to read it, .*403/,
+    ]);
+  });
+
+  t.test('a hook with a generated name deploys only if Helm neither deletes nor applies it', async (t) => {
+    const chartWith = (policy) => {
+      const annotations = { 'helm.sh/hook': 'pre-install', 'helm.sh/hook-delete-policy': policy };
+      return chartOf([{ ...configMap(), metadata: { generateName: 'early-', annotations } }]);
+    };
+    const refused = [/^error: ConfigMap.*: metadata: .*Helm needs a name/];
+    t.match(await foretold(t, '3.19', chartWith(undefined), await cluster.namespace('deleted')), refused);
+    t.match(await foretold(t, '4.2', chartWith('hook-failed'), await cluster.namespace('applied')), refused);
+    t.strictSame(await foretold(t, '3.19', chartWith('hook-failed'), await cluster.namespace('created')), []);
+  });
+
+  t.test('the largest integer of 64 bits is no error', async (t) => {
+    const manifest = JSON.stringify(job()).replace(
+      '"spec":{',
+      '$&"activeDeadlineSeconds":9223372036854775807,',
+    );
+    t.match(await foretold(t, '3.19', chartOf([manifest]), await cluster.namespace('integer')), [
+      /^note: Job migrate: not tried, since it holds an integer/,
+    ]);
+  });
+
   t.test('a record that is too large stops the release', async (t) => {
     const chart = chartOf([service()], { 'files/noise': randomBytes(900_000).toString('base64') });
     t.match(await foretold(t, '3.19', chart, await cluster.namespace('large')), [
@@ -137,6 +171,7 @@ t.test('the dry run tells what refuses a deploy', await needsCluster('helm 4.2')
       stdout: /^$/,
       stderr: 'set a colour',
     });
+    t.match(await plugin('3.19', './nothing'), { code: 1, stderr: 'Error: path "./nothing" not found' });
     t.match(await plugin('4.2', chartOf([]), '--no-such-flag'), {
       code: 1,
       stderr: 'unknown flag: --no-such-flag',

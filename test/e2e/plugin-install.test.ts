@@ -1,7 +1,7 @@
 import { once } from 'node:events';
-import { createReadStream, readFileSync } from 'node:fs';
+import { copyFileSync, createReadStream, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { basename, join } from 'node:path';
+import { basename, delimiter, join, resolve } from 'node:path';
 import t from 'tap';
 import { VERSION } from '../../src/commands/shared-flags.js';
 import { run, succeed } from '../../tools/cluster/processes.js';
@@ -29,10 +29,19 @@ t.test(
     t.teardown(() => server.close());
     const url = `http://127.0.0.1:${server.address().port}/${basename(archive)}`;
 
+    // In a checkout with no build, this stands in for the "npm ci" that makes one.
+    writeFileSync(join(cwd, 'npm'), `#!/bin/sh\n[ "$1" = ci ] && ln -s '${resolve('dist')}' dist\n`, {
+      mode: 0o755,
+    });
+    const PATH = cwd + delimiter + process.env.PATH;
+
     for (const version of ['3.9', '3.19', '4.2']) {
       const unsigned = version === '4.2' ? ['--verify=false'] : [];
+      const unbuilt = scratchFolder(t);
+      copyFileSync('plugin.yaml', join(unbuilt, 'plugin.yaml'));
       const sources = {
         'a checkout': [process.cwd()],
+        'a checkout with no build': [unbuilt],
         "the archive's address": [url, ...unsigned],
         'the unpacked archive': [join(cwd, 'helm-fieldgate')],
         ...(version === '4.2' && { 'the archive': [archive, ...unsigned] }),
@@ -40,7 +49,12 @@ t.test(
       for (const [name, args] of Object.entries(sources))
         t.test(`on Helm ${version}, from ${name}`, async (t) => {
           const home = scratchFolder(t);
-          const env = { HELM_DATA_HOME: home, HELM_CACHE_HOME: join(home, 'cache'), HELM_CONFIG_HOME: home };
+          const env = {
+            HELM_DATA_HOME: home,
+            HELM_CACHE_HOME: join(home, 'cache'),
+            HELM_CONFIG_HOME: home,
+            PATH,
+          };
           const helm = async (...args) => succeed(run(await findProgram('helm', version), args, { env }));
           await helm('plugin', 'install', ...args);
           t.match(await helm('fieldgate', 'upgrade', '--help'), /^Usage: helm fieldgate upgrade NAME CHART/);
