@@ -1,3 +1,4 @@
+import { StringDecoder } from 'node:string_decoder';
 import { gunzipSync } from 'node:zlib';
 import { Ajv } from 'ajv';
 import { parseJson } from '../manifest/json.js';
@@ -7,6 +8,8 @@ import { RecordError, type StoredRecord } from './stored-record.js';
 
 const MAX_UNPACKED_MIB = 32;
 const MAX_DELIMITERS = 1_000_000;
+// Node keeps a longer text outside the heap, where a worker's memory limit does not count it and it is freed late.
+const MAX_PIECE_BYTES = 1_000_000;
 
 const text = { type: 'string' };
 const base64 = { type: 'string', nullable: true };
@@ -53,7 +56,7 @@ export function decodeRecord({ driver, data }: StoredRecord): Release {
   if (data === '') throw new RecordError('it has no data.release');
   // Helm encodes the record once, and the API encodes a Secret's data again.
   const encoded = driver === 'Secret' ? Buffer.from(data, 'base64').toString('latin1') : data;
-  const json = unpack(Buffer.from(encoded, 'base64')).toString();
+  const json = takeText(unpack(Buffer.from(encoded, 'base64')));
   refuseTooManyNodes(json);
   const release: unknown = parseJson(json);
   if (release === undefined) throw new RecordError('it is not base64 of JSON or of gzipped JSON');
@@ -64,7 +67,7 @@ export function decodeRecord({ driver, data }: StoredRecord): Release {
   );
 }
 
-function unpack(bytes: Buffer): Buffer {
+function unpack(bytes: Buffer<ArrayBuffer>): Buffer<ArrayBuffer> {
   // Helm reads a record without the gzip header as plain JSON.
   if (bytes[0] !== 0x1f || bytes[1] !== 0x8b) return bytes;
   try {
@@ -79,6 +82,17 @@ function unpack(bytes: Buffer): Buffer {
     }
     throw new RecordError('its gzip data is damaged');
   }
+}
+
+/** Frees large bytes at once, so the caller must not use them again. */
+function takeText(bytes: Buffer<ArrayBuffer>): string {
+  if (bytes.length <= MAX_PIECE_BYTES) return bytes.toString();
+  const decoder = new StringDecoder();
+  let whole = '';
+  for (let at = 0; at < bytes.length; at += MAX_PIECE_BYTES)
+    whole += decoder.write(bytes.subarray(at, at + MAX_PIECE_BYTES));
+  bytes.buffer.transfer(0);
+  return whole + decoder.end();
 }
 
 // JSON.parse cannot be interrupted, and `[{},{},...]` takes twenty times its size in memory.

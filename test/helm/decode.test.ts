@@ -53,3 +53,11 @@ t.test('each cause is named', async (t) => {
   ];
   for (const [bytes, message] of causes) t.throws(() => decodeRecord(stored(bytes)), { message });
 });
+
+t.test('a large record keeps every character, wherever its bytes are cut', async (t) => {
+  for (const padding of ['', ' ', '  ']) {
+    const manifest = padding + '€'.repeat(700_000);
+    const json = JSON.stringify(releaseOf(manifest));
+    for (const bytes of [json, gzipSync(json)]) t.ok(decodeRecord(stored(bytes)).manifest === manifest);
+  }
+});
