@@ -34,12 +34,9 @@ export function placeOf(subject: Subject, finding: ShownFinding): Subject {
  * and the unread defaults of a chart are one remark.
  */
 export function remarksOf(results: Results, sumsUp: boolean): Remark[] {
-  const groups = new Map<unknown, [Remark, ...Remark[]]>();
-  for (const remark of results.entries.flatMap((result) => remarksOn(result, results))) {
-    const key = (sumsUp ? groupOf(remark) : undefined) ?? remark;
-    if (!groups.get(key)?.push(remark)) groups.set(key, [remark]);
-  }
-  return [...groups.values()].map(sumUp);
+  const remarks = results.entries.flatMap((result) => remarksOn(result, results));
+  if (!sumsUp) return remarks;
+  return [...Map.groupBy(remarks, (remark) => groupOf(remark) ?? remark).values()].flatMap(sumUp);
 }
 
 function remarksOn(result: Result, results: Results): Remark[] {
@@ -84,9 +81,9 @@ function groupOf({ label, subject, finding, cause, point }: Remark): string | un
   return isOfKind ? JSON.stringify([apiVersion, kind, point]) : undefined;
 }
 
-function sumUp(group: [Remark, ...Remark[]]): Remark {
+function sumUp(group: Remark[]): Remark | Remark[] {
   const [first] = group;
-  if (group.length === 1) return first;
+  if (first === undefined || group.length === 1) return group;
   if (first.finding === undefined)
     return { ...first, text: `${titleOf(first.subject)} and ${group.length - 1} more: ${first.point}` };
   // One with a hint is likely a typo, and the others are likely left over.

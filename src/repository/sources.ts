@@ -3,6 +3,7 @@ import { splitDocuments } from '../manifest/documents.js';
 import { causeOf, InputError, readBytes, readText } from '../manifest/files.js';
 import { arrayAt, isObject, stringAt, valueAt, type Json } from '../manifest/json.js';
 import { LimitError } from '../manifest/limits.js';
+import { memoise } from '../manifest/memoise.js';
 import { lineOf, type SourceMap } from '../manifest/source-map.js';
 import type { Path } from '../manifest/path.js';
 import { sourceMapOf, parseYaml, YamlError } from '../manifest/yaml.js';
@@ -74,11 +75,15 @@ export function itemsOf(source: Source, ...at: string[]): Source[] {
 /** The documents of YAML that is written as a string, such as an inline patch. Throws a GapError. */
 export function embeddedIn({ value, locate }: Source): Source[] {
   if (typeof value !== 'string') return [];
+  const [lineAt, lines] = [lineReader(), value.split('\n')];
+  const keyOn = (text = ''): string => text.trim().replace(/:.*/, '');
   return parseSources(value, (line) => {
     const start = locate([]);
     // A block starts on the line after its key. A generated ConfigMap's text is a whole file, with no line.
     if (start.line === undefined) return { ...start, line };
-    return { ...start, line: start.line + (value.includes('\n') ? line : 0) };
+    const inBlock = { ...start, line: start.line + line };
+    // The text may be quoted, or printed by a template, and then its lines are not the file's.
+    return lines.length > 1 && keyOn(lineAt(inBlock)) === keyOn(lines[line - 1]) ? inBlock : start;
   });
 }
 
@@ -149,15 +154,10 @@ export function locateInLayers(
 
 /** Gives the text of a place's line, and reads each file once. */
 export function lineReader(): (place: FilePlace) => string {
-  const files = new Map<string, string[]>();
+  const linesOf = memoise((file: string) => orNone(() => textOfFile(file).split(/\r\n?|\n/)));
   return ({ file, line }) => {
     if (line === undefined) return '';
-    if (!files.has(file))
-      files.set(
-        file,
-        orNone(() => textOfFile(file).split(/\r\n?|\n/)),
-      );
-    return files.get(file)?.[line - 1] ?? '';
+    return linesOf(file)[line - 1] ?? '';
   };
 }
 

@@ -202,3 +202,23 @@ t.test('a null limit is an error from Helm, and a warning from Argo CD', needs, 
     ],
   );
 });
+
+t.test('values whose lines are not those of the file are told at their key', needs, async (t) => {
+  const app = (values) =>
+    yaml(application({ source: { repoURL, path: 'web', helm: { values: 'VALUES' } } })).replace(
+      'VALUES',
+      values,
+    );
+  const { report } = await repository(t, {
+    ...GITOPS_SCHEMAS,
+    ...chartIn('web'),
+    'block.yaml': app('|\n        port: 81\n        prot: 1'),
+    'quoted.yaml': app('"port: 82\\nprot: 1\\n"'),
+  });
+  t.strictSame(await report('block.yaml quoted.yaml'), [
+    0,
+    `block.yaml:12: warning: chart web: ${UNUSED}`,
+    `quoted.yaml:10: warning: chart web: ${UNUSED}`,
+    '4 objects checked: 0 errors, 2 warnings',
+  ]);
+});
