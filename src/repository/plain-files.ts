@@ -11,7 +11,7 @@ import { fileDocuments } from './file-documents.js';
 import { isOfFlux, patchesFluxObjects } from './flux/kustomization.js';
 import { excused, type GapError } from './gap.js';
 import { readResources } from './kustomize/build.js';
-import { resourcesOf, type Kustomization } from './kustomize/kustomization.js';
+import { patchFoldersOf, resourcesOf, type Kustomization } from './kustomize/kustomization.js';
 import type { Layout } from './layout.js';
 import type { Selection } from './selection.js';
 import type { Show } from './shown.js';
@@ -36,6 +36,7 @@ export function* plainDocuments(
 ): Generator<Document> {
   const built = new Set(builds.flatMap(({ objects }) => objects.map(({ file }) => file)));
   const resources = new Set(selection.kustomizations.flatMap(resourcesOf));
+  const patchFolders = new Set(selection.kustomizations.flatMap(patchFoldersOf));
   // A Flux object that is out of use has not had the patch that completes the others.
   const completesFlux =
     hasDefaults() || selection.kustomizations.some(({ value }) => patchesFluxObjects(value));
@@ -58,18 +59,18 @@ export function* plainDocuments(
         onOther();
         continue;
       }
-      // Below a kustomization that does not list it, it may be a patch that is out of use.
+      // Below a kustomization that does not list it, or beside another patch, it may be a patch that is out of use.
+      const isBesidePatch = patchFolders.has(dirname(file)) && !answers.includes(true);
       const holder = foldersUp(dirname(file), layout.root).map(layout.kustomizations.at).find(Boolean);
+      const around = holder?.folder ?? (isBesidePatch ? dirname(file) : undefined);
       const isPatch =
         isPart ||
-        (holder !== undefined &&
-          (PATCH_DIRECTIVE.test(text) || CALLED_PATCH.test(relative(holder.folder, file))));
+        (around !== undefined && (PATCH_DIRECTIVE.test(text) || CALLED_PATCH.test(relative(around, file))));
       if (isPatch && !isNamed) onPatch(show(file));
       const lacksOf = (manifest: Manifest): PartlyKnown['lacks'] => {
         if (isPatch || (completesFlux && isOfFlux(manifest))) return 'rest';
-        if (holder === undefined) return undefined;
-        if (identitiesIn(holder).has(identityOf(manifest))) return 'rest';
-        return holder.folder === dirname(file) ? 'maybe-rest' : undefined;
+        if (holder !== undefined && identitiesIn(holder).has(identityOf(manifest))) return 'rest';
+        return isBesidePatch || holder?.folder === dirname(file) ? 'maybe-rest' : undefined;
       };
       const documents = fileDocuments(show(file), text, { onOther, isFound: !isNamed });
       // Ansible and others keep their templates as Helm does.

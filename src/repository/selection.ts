@@ -1,6 +1,6 @@
 // What the user asked to have checked, and what else of the repository bears on it.
 import { existsSync, statSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { splitDocuments, type Chunk } from '../manifest/documents.js';
 import { EMPTY_FILE, KUSTOMIZATION_FILES, mayDeploy } from '../manifest/files.js';
 import { memoise } from '../manifest/memoise.js';
@@ -92,7 +92,10 @@ export function select(
   const needsContext =
     !isWhole &&
     existsSync(join(root, '.git')) &&
-    (withContext || own.length > 0 || layout.kustomizationsAround([...files]).length > 0);
+    (withContext ||
+      own.length > 0 ||
+      layout.kustomizationsAround([...files]).length > 0 ||
+      isUsedFromAfar(files, layout, excludes));
   const others = needsContext
     ? searchFolder(root, { root, excludes }).files.filter((file) => !files.has(file))
     : [];
@@ -133,6 +136,19 @@ export function select(
     written: (kind, name) => written([kind, name]),
     gaps,
   };
+}
+
+/** Whether a kustomization in another folder reads one of these files, or one beside them, as Flux allows. */
+function isUsedFromAfar(files: ReadonlySet<string>, layout: Layout, excludes: Excludes): boolean {
+  const { root } = layout;
+  const folders = new Set([...files].map((file) => dirname(file)));
+  const wants = (name: string): boolean => KUSTOMIZATION_FILES.includes(name);
+  const leaving = searchFolder(root, { root, excludes, wants }).files.filter((file) =>
+    bytesOf(file).includes('../'),
+  );
+  return layout
+    .kustomizationsAround(leaving)
+    .some(({ reads }) => reads.values().some((read) => folders.has(dirname(read))));
 }
 
 /** Which of a build's objects the selection bears on: those of a selected file, and all that a selected kustomization or patch shapes. */

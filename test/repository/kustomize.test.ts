@@ -38,6 +38,13 @@ const IN_PRODUCTION = [
   'production/kustomization.yaml:9: error: Deployment p-web: spec.template.spec.containers[0].limits: undeclared field; it belongs under "resources" [undeclared-field]',
 ];
 
+const JOB = {
+  apiVersion: 'batch/v1',
+  kind: 'Job',
+  metadata: { name: 'a' },
+  spec: { template: { spec: { restartPolicy: 'Never', containers: [{ name: 'a', image: 'a' }] } } },
+};
+
 t.test('overlays are built, and each mistake is told once, where it was written', needs, async (t) => {
   const { report } = await repository(t, OVERLAYS);
   t.strictSame(await report(), [1, ...IN_PRODUCTION, '4 objects checked: 3 errors, 0 warnings']);
@@ -172,6 +179,24 @@ t.test(
     ]);
   },
 );
+
+t.test('patches may lie far from their kustomization, and old ones beside them', needs, async (t) => {
+  const { report } = await repository(t, {
+    'live/kustomization.yaml': 'resources: [job.yaml]\npatches: [{path: ../shop/used.yaml}]',
+    'live/job.yaml': yaml(JOB),
+    'shop/used.yaml': yaml({ ...JOB, spec: { backoffLimit: 1 } }),
+    'shop/marked.yaml': yaml({ ...JOB, spec: { selector: { $patch: 'delete' } } }),
+    'shop/old.yaml': yaml({ ...JOB, spec: { backoffLimit: 2 } }),
+    'other/job.yaml': yaml({ ...JOB, spec: { backoffLimit: 3 } }),
+  });
+  const told = async (path) => {
+    const [code, ...lines] = await report(path);
+    return [code, ...new Set(lines.slice(0, -1).map((line) => line.replace(/:\d+: (\w+).*/, ' $1')))];
+  };
+  t.strictSame(await told('.'), [1, 'other/job.yaml error', 'shop/old.yaml warning']);
+  t.strictSame(await told('shop/used.yaml'), [0]);
+  t.strictSame(await told('shop/old.yaml'), [0, 'shop/old.yaml warning']);
+});
 
 t.test('a file that is named is checked, though it is called a patch', needs, async (t) => {
   const { report } = await repository(t, {

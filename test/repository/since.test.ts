@@ -128,6 +128,19 @@ t.test('only what a change can reach is checked, committed or not', needs, async
   t.strictSame(await report('. --since HEAD'), await report('.'), 'the configuration reaches everything');
 });
 
+t.test('a file is reached when the last patch beside it goes out of use', needs, async (t) => {
+  const { report, cwd } = await committed(t, {
+    'live/kustomization.yaml': listing(['service.yaml'], { patches: [{ path: '../shop/used.yaml' }] }),
+    'live/service.yaml': yaml(service()),
+    'shop/used.yaml': yaml(service()),
+    'shop/old.yaml': yaml({ ...service(), spec: { type: 'ClusterIP' } }),
+  });
+  t.equal((await report('.'))[0], 0);
+  writeFiles(cwd, { 'live/kustomization.yaml': listing(['service.yaml']) });
+  const whole = await report('.');
+  t.strictSame([whole[0], await report('. --since HEAD')], [1, whole]);
+});
+
 t.test('a revision that is not there is one line and status 2', async (t) => {
   const { report, cwd, outside, git } = await committed(t, { 'a.yaml': yaml(service()) });
   git('commit', '--allow-empty', '--message=second');

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { KUSTOMIZATION_FILES } from '../../manifest/files.js';
 import { isObject, stringAt } from '../../manifest/json.js';
 import type { Path } from '../../manifest/path.js';
@@ -175,6 +175,13 @@ export function resourcesOf(kustomization: Kustomization): string[] {
     ),
   );
   return [...new Set(files)];
+}
+
+/** The folders that its own patches lie in. */
+export function patchFoldersOf({ references }: Kustomization): string[] {
+  return references.flatMap(({ role, target }) =>
+    role === 'patch' && target.type === 'file' ? [dirname(target.file)] : [],
+  );
 }
 
 /** The folder that `helmCharts` takes its charts from, as it is written. */

@@ -45,6 +45,14 @@ export function reachOf(
   const reachBelow = (path: string): void => {
     for (const file of all) if (isWithin(path, file)) reached.add(file);
   };
+  // A file that nothing reads may pass for a patch only because another lies beside it.
+  const unread = Map.groupBy(
+    all.filter((file) => !whole.isRead(file)),
+    (file) => dirname(file),
+  );
+  const reachBeside = (path: string): void => {
+    for (const file of unread.get(dirname(path)) ?? []) reached.add(file);
+  };
   const reachFrom = (file: string, path: string, isChartToo: boolean): void => {
     const beside = orNone(() => [enter(root, dirname(file), path, () => ({ file }))]);
     for (const entry of [...beside, findFromRoot(root, file, path)])
@@ -62,6 +70,7 @@ export function reachOf(
       names.add(basename(dirname(file)));
     }
     if (isGone) for (const user of usersOfGone(file, whole)) reached.add(user);
+    if (isGone) reachBeside(file);
     for (const defined of namesDefinedIn(before ?? '')) names.add(defined);
 
     // What the file no longer includes or deploys is now checked on its own.
@@ -69,6 +78,7 @@ export function reachOf(
     for (const leaf of leavesOf(documentsIn(before ?? ''))) {
       const isDropped = !kept.has(JSON.stringify(leaf));
       const mayBePath = KUSTOMIZATION_FILES.includes(name) || /path|chart|components|patch/i.test(leaf.keys);
+      if (isDropped && KUSTOMIZATION_FILES.includes(name)) reachBeside(join(dirname(file), leaf.text));
       if (name === CHART_FILE && isDropped && leaf.keys.endsWith('.name')) names.add(leaf.text);
       if (
         isDropped ? mayBePath && !/\.name(space)?$|\.values\./.test(leaf.keys) : DEPLOYED_PATH.test(leaf.keys)
