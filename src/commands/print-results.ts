@@ -17,12 +17,13 @@ import { VERSION, type Output } from './shared-flags.js';
 interface CheckOutput {
   output: Output | 'github' | 'exemptions';
   allowNetwork?: boolean;
+  lacksCrdsFlag?: boolean;
 }
 
 /** Prints the results of `check`, and gives its exit status. */
 export function printCheck(
   results: Results,
-  { output, allowNetwork = false }: CheckOutput,
+  { output, allowNetwork = false, lacksCrdsFlag }: CheckOutput,
   configuration: Configuration,
   { cluster, catalogued }: Sources,
 ): number {
@@ -35,6 +36,7 @@ export function printCheck(
   const cure = cureOf(results, {
     network: allowNetwork,
     customSchemas: (cluster ?? catalogued) !== undefined,
+    lacksCrdsFlag,
   });
   if (output === 'github') writeStepSummary(formatStepSummary(results, cure));
   for (const advice of [cure, output === 'exemptions' ? waiversOf(results) : undefined]) {

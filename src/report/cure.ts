@@ -9,6 +9,8 @@ export interface GivenFlags {
   network: boolean;
   /** A catalogue, a cluster or a snapshot of one. */
   customSchemas: boolean;
+  /** The command has no `--crds`, so only the cluster can have them. */
+  lacksCrdsFlag?: boolean;
 }
 
 interface Remedy {
@@ -57,13 +59,14 @@ function remediesOf(results: Results, given: GivenFlags): Remedy[] {
   const needsNetwork = ({ unchecked }: Result): boolean =>
     !given.network && (unchecked?.reason.includes('--allow-network') ?? false);
   const needsCatalogue = !given.customSchemas && results.entries.some(lacksSchema);
+  const giveCrds = given.lacksCrdsFlag ? 'install their CRDs' : 'give their CRDs with --crds PATH';
   const orIgnore = results.ignoreMissingSchemas ? '' : ', or let them pass with --ignore-missing-schemas';
   return [
     {
       helps: (result) => needsCatalogue && (lacksSchema(result) || needsNetwork(result)),
       advice: `add: ${given.network ? '' : '--allow-network '}--schema-location ${PUBLIC_CATALOGUE}`,
     },
-    { helps: lacksSchema, advice: `give their CRDs with --crds PATH${orIgnore}` },
+    { helps: lacksSchema, advice: giveCrds + orIgnore },
     { helps: needsNetwork, advice: 'add: --allow-network' },
   ];
 }

@@ -52,3 +52,10 @@ t.test('the flags that waive what fails a run name no file that a shell would re
   );
   t.equal(waiversOf(await resultsOf([], { charts: 1 })), undefined);
 });
+
+t.test('a command without --crds does not advise it', async (t) => {
+  t.equal(
+    cureOf(await resultsOf([widget({})]), { network: true, customSchemas: true, lacksCrdsFlag: true }),
+    'For 1 of the 1 unchecked, install their CRDs, or let them pass with --ignore-missing-schemas',
+  );
+});
