@@ -15,7 +15,7 @@ import { patchFoldersOf, resourcesOf, type Kustomization } from './kustomize/kus
 import type { Layout } from './layout.js';
 import type { Selection } from './selection.js';
 import type { Show } from './shown.js';
-import { orNone } from './sources.js';
+import { bytesOf, orNone } from './sources.js';
 
 const PATCH_DIRECTIVE = /^[\s{,"'-]*\$patch["']?:|[{,] *["']?\$patch["']?:/m;
 const CALLED_PATCH = /(^|[^a-z])patch(es)?[^a-z]/i;
@@ -67,10 +67,13 @@ export function* plainDocuments(
         isPart ||
         (around !== undefined && (PATCH_DIRECTIVE.test(text) || CALLED_PATCH.test(relative(around, file))));
       if (isPatch && !isNamed) onPatch(show(file));
+      // In a comment, or in a form that kustomize no longer reads.
+      const isMentioned =
+        holder !== undefined && bytesOf(holder.file).includes(relative(holder.folder, file));
       const lacksOf = (manifest: Manifest): PartlyKnown['lacks'] => {
         if (isPatch || (completesFlux && isOfFlux(manifest))) return 'rest';
         if (holder !== undefined && identitiesIn(holder).has(identityOf(manifest))) return 'rest';
-        return isBesidePatch || holder?.folder === dirname(file) ? 'maybe-rest' : undefined;
+        return isBesidePatch || holder?.folder === dirname(file) || isMentioned ? 'maybe-rest' : undefined;
       };
       const documents = fileDocuments(show(file), text, { onOther, isFound: !isNamed });
       // Ansible and others keep their templates as Helm does.

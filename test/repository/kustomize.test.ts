@@ -182,7 +182,9 @@ t.test(
 
 t.test('patches may lie far from their kustomization, and old ones beside them', needs, async (t) => {
   const { report } = await repository(t, {
-    'live/kustomization.yaml': 'resources: [job.yaml]\npatches: [{path: ../shop/used.yaml}]',
+    'live/kustomization.yaml':
+      'resources: [job.yaml]\npatches: [{path: ../shop/used.yaml}]\n# - off/job.yaml',
+    'live/off/job.yaml': yaml({ ...JOB, metadata: { name: 'b' }, spec: {} }),
     'live/job.yaml': yaml(JOB),
     'shop/used.yaml': yaml({ ...JOB, spec: { backoffLimit: 1 } }),
     'shop/marked.yaml': yaml({ ...JOB, spec: { selector: { $patch: 'delete' } } }),
@@ -193,7 +195,12 @@ t.test('patches may lie far from their kustomization, and old ones beside them',
     const [code, ...lines] = await report(path);
     return [code, ...new Set(lines.slice(0, -1).map((line) => line.replace(/:\d+: (\w+).*/, ' $1')))];
   };
-  t.strictSame(await told('.'), [1, 'other/job.yaml error', 'shop/old.yaml warning']);
+  t.strictSame(await told('.'), [
+    1,
+    'live/off/job.yaml warning',
+    'other/job.yaml error',
+    'shop/old.yaml warning',
+  ]);
   t.strictSame(await told('shop/used.yaml'), [0]);
   t.strictSame(await told('shop/old.yaml'), [0, 'shop/old.yaml warning']);
 });

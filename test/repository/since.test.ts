@@ -128,17 +128,22 @@ t.test('only what a change can reach is checked, committed or not', needs, async
   t.strictSame(await report('. --since HEAD'), await report('.'), 'the configuration reaches everything');
 });
 
-t.test('a file is reached when the last patch beside it goes out of use', needs, async (t) => {
+t.test('a file is reached when it no longer seems to be a patch', needs, async (t) => {
+  const part = (name) => yaml({ ...service({}, name), spec: { type: 'ClusterIP' } });
   const { report, cwd } = await committed(t, {
-    'live/kustomization.yaml': listing(['service.yaml'], { patches: [{ path: '../shop/used.yaml' }] }),
+    'live/kustomization.yaml': `${listing(['service.yaml'], { patches: [{ path: '../shop/used.yaml' }] })}# off/old.yaml`,
     'live/service.yaml': yaml(service()),
+    'live/off/old.yaml': part('mentioned'),
     'shop/used.yaml': yaml(service()),
-    'shop/old.yaml': yaml({ ...service(), spec: { type: 'ClusterIP' } }),
+    'shop/old.yaml': part('beside'),
   });
   t.equal((await report('.'))[0], 0);
   writeFiles(cwd, { 'live/kustomization.yaml': listing(['service.yaml']) });
   const whole = await report('.');
-  t.strictSame([whole[0], await report('. --since HEAD')], [1, whole]);
+  t.strictSame(
+    [whole.at(-1), await report('. --since HEAD')],
+    ['4 objects checked: 2 errors, 0 warnings', whole],
+  );
 });
 
 t.test('a revision that is not there is one line and status 2', async (t) => {
@@ -153,6 +158,8 @@ t.test('a revision that is not there is one line and status 2', async (t) => {
     2,
     'fieldgate: --since: this shallow clone lacks HEAD~1; fetch it, or raise fetch-depth in actions/checkout',
   ]);
+  rmSync(join(cwd, '.git'), { recursive: true });
+  t.match(await report('. --since HEAD'), [2, /^fieldgate: --since: .*not a git repository/]);
 });
 
 t.test(

@@ -32,7 +32,8 @@ export function changesSince(root: string, revision: string): Changes {
       input,
       maxBuffer: Infinity,
     });
-    if (error !== undefined) throw new InputError('--since needs git on PATH');
+    // A git that stops before it has read its input gives an error too, and has a status.
+    if (error !== undefined && status === null) throw new InputError('--since needs git on PATH');
     if (status !== 0) throw new InputError(`--since: ${stderr.toString().split('\n', 1)[0] ?? ''}`);
     return stdout;
   };

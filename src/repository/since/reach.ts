@@ -45,13 +45,11 @@ export function reachOf(
   const reachBelow = (path: string): void => {
     for (const file of all) if (isWithin(path, file)) reached.add(file);
   };
-  // A file that nothing reads may pass for a patch only because another lies beside it.
-  const unread = Map.groupBy(
-    all.filter((file) => !whole.isRead(file)),
-    (file) => dirname(file),
-  );
+  // A file that nothing reads may pass for a patch only because one lies beside it, or a kustomization mentions it.
+  const unread = all.filter((file) => !whole.isRead(file));
+  const unreadIn = Map.groupBy(unread, (file) => dirname(file));
   const reachBeside = (path: string): void => {
-    for (const file of unread.get(dirname(path)) ?? []) reached.add(file);
+    for (const file of unreadIn.get(dirname(path)) ?? []) reached.add(file);
   };
   const reachFrom = (file: string, path: string, isChartToo: boolean): void => {
     const beside = orNone(() => [enter(root, dirname(file), path, () => ({ file }))]);
@@ -71,6 +69,8 @@ export function reachOf(
     }
     if (isGone) for (const user of usersOfGone(file, whole)) reached.add(user);
     if (isGone) reachBeside(file);
+    if (KUSTOMIZATION_FILES.includes(name))
+      for (const other of unread) if (before?.includes(relative(dirname(file), other))) reached.add(other);
     for (const defined of namesDefinedIn(before ?? '')) names.add(defined);
 
     // What the file no longer includes or deploys is now checked on its own.
