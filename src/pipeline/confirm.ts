@@ -3,6 +3,7 @@ import type { Json } from '../manifest/json.js';
 import { memoise } from '../manifest/memoise.js';
 import { isValidated } from '../rules/origin.js';
 import { isValidationFate } from '../validation/refusal.js';
+import { hasFrozenFields } from '../validation/updates/frozen.js';
 import { powersBehind } from './certainty.js';
 import { errorsOf, isSettled } from './decide.js';
 import type { Deployer } from './deployer.js';
@@ -12,7 +13,7 @@ import { forbiddenWrites } from './forbidden-writes.js';
 import { hookPowers } from './hooks.js';
 import { judgeStored } from './judge-stored.js';
 import type { Known } from './patience.js';
-import { reviewer } from './rights.js';
+import { isRbac, reviewer } from './rights.js';
 import { NO_FACTS, type Facts, type Found, type HookPower, type Inspected, type Run } from './run.js';
 import { sequencesOf, toWrites, type Write } from './sequence.js';
 import { ABSENT, isCompared, storedInTurn, storedReader, type Stored } from './stored.js';
@@ -44,10 +45,10 @@ export async function confirm(items: readonly Inspected[], run: Run): Promise<Ma
         ({ summary }) => !(deployer?.flags.noHooks && summary.hookEvents),
       );
       const questions = questionsOf(writes, run);
-      // What may deny is asked first, in case the time runs out.
-      const urgentFirst = writes.toSorted(
-        (a, b) => Number(b.item.found.length > 0) - Number(a.item.found.length > 0),
-      );
+      // What may deny is asked first, in case the time runs out: what has a finding, and then workloads and Services.
+      const urgency = ({ item, summary: { type } }: Write): number =>
+        2 * Number(item.found.length > 0) + Number(hasFrozenFields(type) && !isRbac(type));
+      const urgentFirst = writes.toSorted((a, b) => urgency(b) - urgency(a));
       const facts = new Map(
         await Promise.all(
           urgentFirst.map(async (write) => [write, await factsOf(write, questions, run)] as const),
