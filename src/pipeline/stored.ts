@@ -59,7 +59,11 @@ export function storedReader(run: Run): (write: Write) => Promise<Stored> {
     const installed = write.isOwnKind ? await installedKind(type) : { value: write.kind };
     if ('unread' in installed) return unread(installed.unread);
     const kind = installed.value;
-    if (kind === undefined) return ABSENT;
+    if (kind === undefined) {
+      // Offline, a kind that is not known may well be installed.
+      const mayExist = cluster === undefined && operationOf(run.set.origin) === 'upgrade';
+      return mayExist ? unread('fieldgate is offline') : ABSENT;
+    }
     if (read === undefined || kind.plural === '' || (deployer === undefined && isNeverRead(kind)))
       return unread('fieldgate does not read it', kind);
     if (!servedVersions(kind).includes(type.version)) return unread('its version is not served yet', kind);
