@@ -44,7 +44,7 @@ export function pluginProgram(): Command {
 function reportOption(): Option {
   const option = outputOption('github', 'exemptions');
   const parse = option.parseArg?.bind(option);
-  return option.argParser((value: string) => {
+  return option.argParser((value) => {
     const format = value.replace(/^=/, '');
     return ['table', 'yaml'].includes(format) ? 'text' : parse?.(format, format);
   });
