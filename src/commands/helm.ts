@@ -120,7 +120,12 @@ async function foretell(
     : [];
   addVerdicts(results, await verdictsOn([record, ...removals], chartName, set, setting));
   progress('');
-  return printCheck(results, { output: options.output, allowNetwork: true }, configuration, setting);
+  return printCheck(
+    results,
+    { output: options.output, allowNetwork: true, lacksCrdsFlag: true },
+    configuration,
+    setting,
+  );
 }
 
 /** For the requests that no document of the release stands for. Their findings get levels and exemptions too. */

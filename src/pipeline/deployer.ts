@@ -24,6 +24,8 @@ export interface PlannedWrite {
   phase: 'crds' | 'pre-hook' | 'object' | 'post-hook';
   /** `none` is an empty patch, or an installed CRD of `crds/`: Helm sends nothing. */
   method: 'create' | 'patch' | 'replace' | 'apply' | 'none';
+  /** Helm sends nothing because it fails to build the patch, as for a list entry that lacks its key. */
+  hasNoPatch?: boolean;
   /** Helm deletes whatever has this name first. */
   isRecreated: boolean;
   /** Helm deletes it, before it is written or once the hooks have succeeded. */

@@ -71,6 +71,7 @@ export function plan(
   return {
     ...planned,
     method: isSent && keyless === undefined ? method.type : 'none',
+    hasNoPatch: keyless !== undefined,
     body: object,
     bodyFor,
   };
@@ -89,7 +90,8 @@ export function withTrial(write: Write, facts: Facts, planned: PlannedWrite, tri
   };
 
   if (trial.status === 'untried') {
-    const doubts = planned.method === 'none' ? overruled({ type: 'unsent' }) : facts.doubts;
+    const doubts =
+      planned.method === 'none' && !planned.hasNoPatch ? overruled({ type: 'unsent' }) : facts.doubts;
     return { ...facts, doubts, note: trial.reason && `not tried, since ${trial.reason}` };
   }
   const noted = toFound(trial.noted, run);
@@ -105,8 +107,10 @@ export function withTrial(write: Write, facts: Facts, planned: PlannedWrite, tri
   }
 
   const isApply = planned.method === 'apply';
-  const suspects = local.filter(({ fate, fault }) => {
+  const suspects = local.filter(({ fate, fault, rule }) => {
     if (trial.isConflict || fault.type === 'conflict') return trial.isConflict && fault.type === 'conflict';
+    // A warning must not stand in for the error.
+    if (rule.level !== 'error') return false;
     return !trial.isForbidden && (fate !== 'dropped' || (isApply && fault.type === 'undeclared'));
   });
   const explaining = (refusal: Found): Found[] => suspects.filter((found) => isNear(found, refusal));

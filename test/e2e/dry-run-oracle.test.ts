@@ -21,8 +21,6 @@ const needs = LONG
   ? { ...(await needsCluster('helm 4.2')), ...needsCorpusCluster }
   : { skip: 'FIELDGATE_LONG is not set' };
 
-const errorsIn = ({ stdout }) => JSON.parse(stdout).findings.filter(({ level }) => level === 'error');
-
 t.test('each case fails the plugin if it fails Helm, and only then', { ...needs }, async (t) => {
   const programs = new Map();
   const cluster = await clusterWithPlugin(t, async (namespace) => programs.get(namespace)?.());
@@ -124,19 +122,23 @@ t.test(`random upgrades, seed ${SEED}`, { ...needs }, async (t) => {
       ...(history === 'moved' ? ['--server-side=true'] : []),
       ...(isForced ? [version === '4.2' ? '--force-conflicts' : '--force'] : []),
     ];
-    const plugin = await helmWith(await releaseIn(cluster.throughPlugin, namespace, version), next, flags);
+    // A report tells once what several objects of a template have in common. The exemptions name each.
+    const plugin = await helmWith(await releaseIn(cluster.throughPlugin, namespace, version), next, [
+      ...flags,
+      '--output=exemptions',
+    ]);
     const real = await helmWith(release, next, ['--debug', ...flags]);
     if (plugin.stdout === '') {
       t.match(real, { code: plugin.code }, `Helm itself stops ${namespace}`, { said: plugin.stderr });
       return [];
     }
-    const [errors, failed] = [errorsIn(plugin), failedIn(real, next)];
+    const [errors, failed] = [load(plugin.stdout).exemptions, failedIn(real, next)];
     const failure = real.stderr.slice(real.stderr.indexOf('UPGRADE FAILED')).split(' && ');
     return changes.map(({ object: { kind, metadata }, path, how }, at) => ({
       title: `Helm ${version} ${flags.join(' ')}, ${history}: ${kind} ${metadata.name} ${formatPath(path)} ${how}`,
       said: errors
         .filter(({ name }) => name === metadata.name)
-        .map(({ path, message }) => `${path}: ${message}`)
+        .map(({ path, rule }) => `${path}: ${rule}`)
         .join('; '),
       fails: failed.has(next[at]),
       why: failure.find((part) => part.includes(metadata.name))?.slice(-300),

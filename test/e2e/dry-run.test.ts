@@ -73,6 +73,17 @@ t.test("the dry run follows Helm's writes", await needsCluster('helm 4.2', 'helm
       t.match(errors, [new RegExp(`^error: ${kind} one: spec.size: expected a string`)]);
     });
 
+    t.test(`Helm ${version}: a Service that loses its port is an error`, async (t) => {
+      const here = await space('portless');
+      await succeed(helm(version, chartOf([service()]), here));
+      // Helm 3 fails on the first before it sends anything.
+      for (const ports of [[{ name: 'http' }], []])
+        t.match(
+          (await foretold(t, version, chartOf([service({ ports })]), here)).join('\n'),
+          /^error: Service web: spec.ports/m,
+        );
+    });
+
     t.test(`Helm ${version}: what Helm deletes is tried, and stays`, async (t) => {
       const here = await space('deletions');
       const asDeployer = [here, '--kube-as-user=deployer'];

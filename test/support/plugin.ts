@@ -35,10 +35,10 @@ export async function clusterWithPlugin(t, beforeJob = async () => undefined) {
       });
       return `--namespace=${name}`;
     },
-    /** The same cluster, where each Helm command goes to the plugin and gives a report in JSON. */
+    /** The same cluster, where each Helm command goes to the plugin and gives a report, by default in JSON. */
     throughPlugin: {
       ...cluster,
-      helm: (args, version) => plugin([...args, '--output=json'], version),
+      helm: ([command, ...args], version) => plugin([command, '--output=json', ...args], version),
     },
   };
 }
