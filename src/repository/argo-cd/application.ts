@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
 import { arrayAt, isObject, stringAt, stringsAt, valueAt } from '../../manifest/json.js';
-import type { FilePlace } from '../../manifest/manifest.js';
 import { enter } from '../bounds.js';
 import { nameOf } from '../references.js';
 import { CHART_FILE, readChartFile, versionAt, type LoadedChart } from '../charts/chart.js';
