@@ -9,10 +9,15 @@ import { build, type BuildOptions, type Plugin } from 'esbuild';
 const LATE_REQUIRE = 'createRequire(import.meta.filename)(';
 
 /**
+ * An older Node would fail with status 1, which means that errors were found.
  * Node keeps the compiled code between runs, but only of files that are loaded after this call. Its default place is
  * the temporary folder, which other users can write to.
  */
 const MAIN = `#!/usr/bin/env node
+if (parseInt(process.versions.node) < 26) {
+  console.error('fieldgate: needs Node 26 or later, and this is ' + process.version);
+  process.exit(2);
+}
 const cache = process.env.XDG_CACHE_HOME || require('node:os').homedir() + '/.cache';
 require('node:module').enableCompileCache(cache + '/fieldgate/code');
 require('./cli.js');

@@ -28,6 +28,13 @@ t.test('the packed package, with no node_modules', async (t) => {
     t.match(await run(bin, ['check', '-'], { cwd, input }), { code: 1, stdout: 'it must match ^a$' });
   });
 
+  t.test('refuses an older Node, with the status of a failure', async (t) => {
+    const script =
+      "Object.defineProperty(process.versions, 'node', { value: '24.0.0' }); require('./dist/main.js')";
+    const result = await run(process.execPath, ['--eval', script, 'check', '-'], { cwd });
+    t.match(result, { code: 2, stderr: 'needs Node 26 or later' });
+  });
+
   t.test('loads no heavy library for a small check', async (t) => {
     const script = `
       require('./dist/main.js');

@@ -93,7 +93,9 @@ export async function startControlPlane(
     await until(
       'kube-apiserver',
       async () => (await answers('/readyz')) && answers('/api/v1/namespaces/default'),
-    ).catch((cause: unknown) => {
+    ).catch(async (cause: unknown) => {
+      // They would keep this process alive.
+      await Promise.all([server.stop('SIGKILL'), etcd.stop('SIGKILL')]);
       throw new Error(`kube-apiserver did not start: ${server.output.stderr.slice(-2000)}`, { cause });
     });
     return server;
