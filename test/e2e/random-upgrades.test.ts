@@ -28,6 +28,9 @@ const WITH_CUSTOM = LONG && CORPUS && !process.env.FIELDGATE_KUBE_VERSION;
 const LEFT_OUT =
   /Webhook|Admission|^(APIService|CustomResourceDefinition|Namespace|ResourceQuota|LimitRange|PriorityClass|FlowSchema|PriorityLevelConfiguration|Node|ServiceCIDR|IPAddress|IngressClass|CertificateSigningRequest)$/;
 const WITHOUT_STATUS = /^((Cluster)?Role(Binding)?|NetworkPolicy|StorageClass)$/;
+// The built-in kinds whose merge is worked out for a sound manifest too, and whose defaults are listed.
+const MERGED =
+  /^(Deployment|\w+Set|(Cron)?Job|Service|PersistentVolumeClaim|Ingress|Horizontal\w+|PodDisruptionBudget)$/;
 const ASSIGNED =
   /daemonset\.template\.generation$|^spec\.(clusterIPs?|ipFamil\w+|healthCheckNodePort|ports\[\d+\]\.nodePort|dataSource(Ref)?)\b/;
 const DEFAULTS_KEPT =
@@ -60,7 +63,8 @@ function differenceIn({ kind, object, before, after }, release) {
   const schema = kind.schemaOf(toManifest(object).type.version);
   const meeting = { kind, schema, written: asSent(write, object, run), stored: before };
   const { likely, others, previous } = waysOf(meeting, run);
-  if (previous === undefined) return undefined;
+  const isMerged = kind.source === 'crd' || MERGED.test(kind.kind) || WITHOUT_STATUS.test(kind.kind);
+  if (previous === undefined || !isMerged) return undefined;
   const content = (whole) => {
     const { labels, annotations } = whole.metadata;
     return {
@@ -93,9 +97,15 @@ t.test(`random upgrades, seed ${SEED}`, await needsCluster(...HELMS.map((v) => `
   const given = LONG && CORPUS ? corpusObjects('rendered', 'resources') : fixtureObjects();
   const { pick } = randomOf();
   const candidates = given.filter(({ kind }) => !LEFT_OUT.test(kind)).map((object) => renamed(object, 'a'));
-  const sound = await oracle.soundAmong([
+  const drawn = await oracle.soundAmong([
     ...new Set(Array.from({ length: RELEASES * OBJECTS }, () => pick(candidates))),
   ]);
+  // Helm 4 has to be able to install them too.
+  const applies = await inParallel(drawn, async (object) => {
+    const path = `${oracle.pathOf(object)}/a?dryRun=All&fieldManager=helm`;
+    return (await cluster.api('PATCH', path, object, 'application/apply-patch+yaml')).status === 201;
+  });
+  const sound = drawn.filter((_, index) => applies[index]);
   const schemas = await clusterSchemas(connect(cluster.kubeconfig, 60_000));
   const kinds = new Map();
   for (const object of sound)
@@ -128,7 +138,7 @@ t.test(`random upgrades, seed ${SEED}`, await needsCluster(...HELMS.map((v) => `
       pathOf,
       random,
     }).catch((error) => {
-      t.comment(`${namespace} did not install: ${error.message.slice(0, 300)}`);
+      t.comment(`${namespace} did not install: ${error.message.slice(-300)}`);
     });
     if (release === undefined) return [];
     const changes = objects.map((object) => changed(object, random));
@@ -142,7 +152,14 @@ t.test(`random upgrades, seed ${SEED}`, await needsCluster(...HELMS.map((v) => `
     await release.setMode('deny');
     // The webhook reads a namespace again before it denies, and not before it passes.
     await release.awaitMode();
-    const guarded = await upgrade();
+    let guarded = await upgrade();
+    // Once one error is certain, a review waits only a moment for more. A denied upgrade has changed nothing.
+    for (
+      let tries = 0;
+      tries < 5 && /did not answer in time[^]*fieldgate\.dev" denied/.test(guarded.stderr);
+      tries++
+    )
+      guarded = await upgrade();
     await release.setMode('off');
     const denial = /fieldgate\.dev" denied[^]*/.exec(guarded.stderr)?.[0];
     for (const line of guarded.stderr.match(/fieldgate: .*not checked.*/g)?.slice(0, 1) ?? [])

@@ -30,7 +30,8 @@ export function changed(original, { pick }) {
 
 /** Under a name of its own, and without what only one object in a cluster can have. */
 export function renamed(object, name) {
-  const isTaken = (key, value) => key === 'nodePort' || (/^clusterIPs?$/.test(key) && value !== 'None');
+  const isTaken = (key, value) =>
+    /^(nodePort|healthCheckNodePort)$/.test(key) || (/^clusterIPs?$/.test(key) && value !== 'None');
   const copy = JSON.parse(JSON.stringify(object, (key, value) => (isTaken(key, value) ? undefined : value)));
   const { labels, annotations = {} } = copy.metadata;
   const kept = Object.entries(annotations ?? {}).filter(([key]) => !key.startsWith('helm.sh/hook'));

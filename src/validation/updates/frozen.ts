@@ -124,6 +124,7 @@ const CHECKS = new Map<string, readonly Check[]>(
       frozenOnceSet('storageClassName'),
       frozenOnceSet('volumeName'),
       ...inSpec('accessModes', 'volumeMode', 'selector'),
+      frozen('spec', 'resources', 'limits'),
       claimSize,
     ],
     'rbac.authorization.k8s.io/RoleBinding': [frozen('roleRef')],
