@@ -21,5 +21,5 @@ EXPOSE 10250
 ENV MALLOC_MMAP_THRESHOLD_=131072
 # Without these settings the process grows far larger under load, and V8's own threads crowd out the workers.
 ENV MALLOC_ARENA_MAX=2
-ENTRYPOINT ["node", "--max-semi-space-size=4", "--heap-growing-percent=20", "--no-parallel-scavenge", "--v8-pool-size=1", "--no-maglev", "/app/dist/main.js"]
+ENTRYPOINT ["node", "--max-semi-space-size=4", "--heap-growing-percent=20", "--no-parallel-scavenge", "--v8-pool-size=1", "--no-maglev", "--no-large-page-pool", "/app/dist/main.js"]
 CMD ["serve", "--host=0.0.0.0"]

@@ -1,6 +1,11 @@
 import type { Server } from 'node:https';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import Fastify, { type FastifyError, type FastifyInstance } from 'fastify';
+import Fastify, {
+  errorCodes,
+  type FastifyContentTypeParser,
+  type FastifyError,
+  type FastifyInstance,
+} from 'fastify';
 import type { Decision } from '../admission/decision.js';
 import { NOT_JSON, toResponse, type AdmissionRequest } from '../admission/review.js';
 import { MIB } from '../manifest/limits.js';
@@ -25,18 +30,36 @@ const MAX_TIMEOUT_SECONDS = 30;
 // An answer that comes after the API server's timeout is lost, with its warning.
 const TIMEOUT_SHARE = 0.85;
 
+/** Fastify's own reader keeps every chunk until the last has come. After a burst, malloc holds on to their memory. */
+const readBody: FastifyContentTypeParser = (request, payload, done) => {
+  const room = Number(request.headers['content-length'] ?? BODY_LIMIT_MIB * MIB);
+  const refuse = (): void => done(new errorCodes.FST_ERR_CTP_BODY_TOO_LARGE());
+  if (room > BODY_LIMIT_MIB * MIB) return refuse();
+  const body = Buffer.allocUnsafe(room);
+  let length = 0;
+  const finish = (): void => done(null, body.subarray(0, length));
+  const add = (chunk: Buffer): void => {
+    if (length + chunk.length <= room) {
+      length += chunk.copy(body, length);
+      return;
+    }
+    payload.off('data', add).off('end', finish);
+    refuse();
+  };
+  payload.on('data', add).on('end', finish);
+};
+
 /** The server has no certificate until `server.setSecureContext` gives it one. */
 export function buildApp({ reviewer, state, onDecision }: AppOptions): FastifyInstance<Server> {
   const app = Fastify({
     https: { minVersion: 'TLSv1.2' },
-    bodyLimit: BODY_LIMIT_MIB * MIB,
     requestTimeout: MAX_TIMEOUT_SECONDS * 1000,
     // Longer than the API server keeps an idle connection, so that it is always the one to close.
     keepAliveTimeout: 120_000,
     return503OnClosing: false,
   });
   app.removeAllContentTypeParsers();
-  app.addContentTypeParser('application/json', { parseAs: 'buffer' }, (_, body, done) => done(null, body));
+  app.addContentTypeParser('application/json', readBody);
 
   let turn: Promise<void> | undefined;
   const endOfTurn = (): Promise<void> => (turn ??= nextTurn().then(() => (turn = undefined)));

@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream';
 import t from 'tap';
 import { reviewOf } from '../../tools/releases.js';
 import { appWith } from '../support/app.js';
@@ -21,6 +22,13 @@ t.test('a body that is not an AdmissionReview gets 400', async (t) => {
     t.match(await post(body), { statusCode: 400, body: 'not an AdmissionReview v1' }, body.slice(0, 40));
   t.equal((await post('text', 'text/plain')).statusCode, 400);
   t.match(await post(' '.repeat(9 << 20)), { statusCode: 413, body: 'over the limit of 8 MiB' });
+});
+
+t.test('a body of no stated length is read, up to the limit', async (t) => {
+  const review = JSON.stringify(reviewOf(applied(flawed)));
+  const inChunks = (...chunks) => post(Readable.from(chunks.map((chunk) => Buffer.from(chunk))));
+  t.match((await inChunks(review.slice(0, 99), review.slice(99))).json().response, { allowed: false });
+  t.match(await inChunks(...Array(9).fill(' '.repeat(1 << 20))), { statusCode: 413 });
 });
 
 t.test('it is live before it is ready', async (t) => {

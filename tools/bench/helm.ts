@@ -13,7 +13,7 @@ interface Work {
   run: () => Promise<unknown>;
 }
 
-const ROUNDS = 4;
+const ROUNDS = 3;
 const HELMS = ['3.19', '4.2'];
 const CHARTS = [
   { folder: ['prometheus', 'charts', 'prometheus-node-exporter'], turns: 6, flags: [] },
