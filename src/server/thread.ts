@@ -85,7 +85,10 @@ export class Thread {
   // A review that computes for long holds up those of other namespaces that wait for their reads on the same thread.
   #endIfStalled(): void {
     const [first] = this.#running;
-    if (first === undefined || this.strangersTo(first.namespace) === 0) return this.#stopProbing();
+    if (first === undefined || this.strangersTo(first.namespace) === 0) {
+      this.#stopProbing();
+      return;
+    }
     if (!this.#isProbeAnswered) return void this.stop();
     this.#isProbeAnswered = false;
     this.#worker?.postMessage('probe');

@@ -51,7 +51,7 @@ async function issue(
     signingAlgorithm: ALGORITHM,
     extensions: [...extensions, await x509.SubjectKeyIdentifierExtension.create(keys.publicKey)],
   });
-  const key = KeyObject.from(keys.privateKey).export({ type: 'pkcs8', format: 'pem' }).toString();
+  const key = KeyObject.from(keys.privateKey).export({ type: 'pkcs8', format: 'pem' });
   return { cert: `${certificate.toString('pem')}\n`, key };
 }
 

@@ -107,8 +107,8 @@ const DEFAULTS: Record<string, Record<string, Default> | undefined> = {
   StorageClass: { reclaimPolicy: 'Delete', volumeBindingMode: 'Immediate' },
 };
 
-/** Their defaults differ with the direction of scaling, which a map does not tell. */
-const ALL_MAY_BE_DEFAULTS = new Set<string | undefined>(['HPAScalingRules']);
+/** Their defaults differ with what lies outside the map: the direction of scaling, or the type of the strategy. */
+const ALL_MAY_BE_DEFAULTS = new Set<string | undefined>(['HPAScalingRules', 'RollingUpdateDaemonSet']);
 
 const DAEMON_SET_GENERATION = 'deprecated.daemonset.template.generation';
 
