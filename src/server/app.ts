@@ -34,7 +34,10 @@ const TIMEOUT_SHARE = 0.85;
 const readBody: FastifyContentTypeParser = (request, payload, done) => {
   const room = Number(request.headers['content-length'] ?? BODY_LIMIT_MIB * MIB);
   const refuse = (): void => done(new errorCodes.FST_ERR_CTP_BODY_TOO_LARGE());
-  if (room > BODY_LIMIT_MIB * MIB) return refuse();
+  if (room > BODY_LIMIT_MIB * MIB) {
+    refuse();
+    return;
+  }
   const body = Buffer.allocUnsafe(room);
   let length = 0;
   const finish = (): void => done(null, body.subarray(0, length));

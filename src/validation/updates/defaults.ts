@@ -103,6 +103,9 @@ const DEFAULTS: Record<string, Record<string, Default> | undefined> = {
       },
     ],
   },
+  Subject: {
+    apiGroup: ({ kind }) => (kind === 'User' || kind === 'Group' ? 'rbac.authorization.k8s.io' : undefined),
+  },
   RoleRef: { apiGroup: 'rbac.authorization.k8s.io' },
   StorageClass: { reclaimPolicy: 'Delete', volumeBindingMode: 'Immediate' },
 };
