@@ -57,8 +57,7 @@ t.test('a temporary folder that is missing, or takes no more, is named as the ca
       unusable(TMPDIR, 'no such file or directory'),
     ]);
     const limited = ['-c', 'ulimit -f 0; exec "$@"', 'sh', process.execPath, MAIN, 'check', path];
-    // tap's own hook in a child process writes a file too.
-    t.strictSame(await run('/bin/sh', limited, { cwd, env: { ...env, NODE_OPTIONS: '' } }), {
+    t.strictSame(await run('/bin/sh', limited, { cwd, env }), {
       code: 2,
       stdout: '',
       stderr: `${unusable(env.TMPDIR, 'file too large')}\n`,

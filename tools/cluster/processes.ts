@@ -25,9 +25,10 @@ export interface Running {
 
 /** Starts a program that will not outlive this process. */
 export function start(program: string, args: readonly string[], options: RunOptions = {}): Running {
-  // The test runner's loaders would slow every Node child.
-  const env = { ...process.env, NODE_OPTIONS: '', ...options.env };
-  const child = spawn(program, args, { env, cwd: options.cwd });
+  const env = { ...process.env, ...options.env };
+  // tap puts its own hooks into NODE_OPTIONS at every spawn, and they would count in a server's memory.
+  const nodeOptions = `NODE_OPTIONS=${options.env?.NODE_OPTIONS ?? ''}`;
+  const child = spawn('/usr/bin/env', [nodeOptions, program, ...args], { env, cwd: options.cwd });
   const output: Result = { code: null, stdout: '', stderr: '' };
   child.stdout.setEncoding('utf8').on('data', (text: string) => (output.stdout += text));
   child.stderr.setEncoding('utf8').on('data', (text: string) => (output.stderr += text));
