@@ -15,6 +15,7 @@ import { keepReconciled } from '../installation/reconcile.js';
 import { locationOf } from '../report/results.js';
 import { bundledSchemas } from '../schema/bundled.js';
 import { withCrds } from '../schema/crd.js';
+import { packDefinition } from '../schema/kind.js';
 import type { Metrics } from '../server/metrics.js';
 import type { KeyPair } from '../tls/key-pair.js';
 import { InputError } from './read-files.js';
@@ -67,7 +68,7 @@ export async function offlineSources({
   const [fault] = faults;
   if (fault !== undefined)
     throw new InputError(`${locationOf(fault.subject, fault.subject.line)}: ${fault.reason}`);
-  const schemas = await withCrds(bundledSchemas(kubeVersion), crds);
+  const schemas = await withCrds(bundledSchemas(kubeVersion), crds.map(packDefinition));
   return { schemas, modes: { lookup: () => mode }, synced: Promise.resolve() };
 }
 
