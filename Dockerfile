@@ -17,8 +17,9 @@ COPY --from=build /app/dist dist
 USER 65532:65532
 ENV NODE_DISABLE_COMPILE_CACHE=1
 EXPOSE 10250
-# Left to itself, glibc raises this to the size of an unpacked record, and then keeps such blocks once they are free.
-ENV MALLOC_MMAP_THRESHOLD_=131072
+# glibc keeps smaller blocks once they are free. A request arrives in blocks of 16 KiB, and left to itself glibc raises
+# this to the size of an unpacked record.
+ENV MALLOC_MMAP_THRESHOLD_=16384
 # Without these settings the process grows far larger under load, and V8's own threads crowd out the workers.
 ENV MALLOC_ARENA_MAX=2
 ENTRYPOINT ["node", "--max-semi-space-size=4", "--heap-growing-percent=20", "--no-parallel-scavenge", "--v8-pool-size=1", "--no-maglev", "--no-large-page-pool", "/app/dist/main.js"]

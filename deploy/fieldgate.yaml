@@ -313,7 +313,7 @@ spec:
             timeoutSeconds: 5
           resources:
             limits:
-              memory: 1024Mi
+              memory: 768Mi
             requests:
               cpu: 100m
               memory: 256Mi

@@ -37,7 +37,7 @@ resources:
     memory: 256Mi
   limits:
     # Covers both workers at the stated limits, and a full queue of records.
-    memory: 1024Mi
+    memory: 768Mi
 
 webhook:
   # Ignore lets deploys through while fieldgate is down. Fail stops them.

@@ -8,8 +8,8 @@ import { recordOf, releaseOf, reviewOf } from '../../tools/releases.js';
 import { applied, crd, objectOf, service, stream, text, widget, withMetadata } from '../support/samples.js';
 
 const LIMIT_MIB = parseInt(load(readFileSync(`${CHART}/values.yaml`, 'utf8')).resources.limits.memory);
-// At full size, a flood is answered in time only on a machine that has nothing else to do.
-const [FLOOD, BURSTS] = process.env.FIELDGATE_LONG ? [20, 5] : [6, 2];
+const FLOOD = 20;
+const BURSTS = process.env.FIELDGATE_LONG ? 5 : 2;
 
 const releaseReview = (namespace, ...documents) =>
   reviewOf(recordOf(releaseOf(stream(...documents), { namespace })));
@@ -30,14 +30,17 @@ t.test('one server under every kind of bad record', async (t) => {
   for (const [story, [make, answer]] of Object.entries(BAD_RECORDS)) {
     t.test(`${story}, ${FLOOD} at once, is refused by name while another namespace is served`, async (t) => {
       const body = JSON.stringify(reviewOf(make('hostile')));
-      const flood = Array.from({ length: FLOOD }, () => server.post(body, '?timeout=30s'));
+      const send = async () => {
+        const { response } = (await server.post(body, '?timeout=30s')).json;
+        return response.status?.message ?? response.warnings[0];
+      };
+      // How many fit in the longest timeout turns on the machine, and is for the benchmark `bad-records`.
+      const flood = Array.from({ length: FLOOD }, () =>
+        send().then((first) => (first.includes('before the timeout') ? send() : first)),
+      );
       await Promise.race(flood);
       t.equal((await server.review(releaseReview('other', service({ someFake: 1 })))).allowed, false);
-      const answers = new Set(
-        (await Promise.all(flood)).map(
-          ({ json }) => json.response.status?.message ?? json.response.warnings[0],
-        ),
-      );
+      const answers = new Set(await Promise.all(flood));
       t.equal(answers.size, 1);
       t.match([...answers][0], answer);
     });
