@@ -4,6 +4,7 @@ import type { Decision } from '../admission/decision.js';
 import type { OpenView } from '../cluster/view.js';
 import type { Configuration } from '../configuration/policy.js';
 import { MIB } from '../manifest/limits.js';
+import { UnavailableError } from '../schema/kind.js';
 import { allowance } from './allowance.js';
 import { QueueFullError, type Offloaded } from './reviewer.js';
 import { Thread, WORKER_HEAP_MIB, WorkerLostError } from './thread.js';
@@ -36,6 +37,7 @@ export class WorkerPool {
   readonly #requests = allowance({ perKey: 88 * MIB, inAll: 112 * MIB });
   readonly #storedObjects = allowance({ perKey: 32 * MIB, inAll: 64 * MIB });
   readonly #idle: NodeJS.Timeout;
+  #isClosed = false;
 
   constructor(
     sources: Pick<Environment, 'schemas' | 'modes'>,
@@ -71,6 +73,7 @@ export class WorkerPool {
   }
 
   async close(): Promise<void> {
+    this.#isClosed = true;
     await Promise.all(this.#threads.map((thread) => thread.stop()));
   }
 
@@ -114,6 +117,8 @@ export class WorkerPool {
     { body, namespace, deadline, arrival }: QueuedReview,
     onWait?: (heapBytes: number) => void,
   ): Promise<Decision | undefined> {
+    // A review whose client has left can outlast the server. A worker started for it would keep the process alive.
+    if (this.#isClosed) throw new UnavailableError('fieldgate is stopping');
     const ended = new AbortController();
     const cluster = this.#openView?.(namespace, ended.signal);
     const room = this.#storedObjects(namespace);

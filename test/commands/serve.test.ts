@@ -83,6 +83,19 @@ t.test('at SIGTERM it turns unready and finishes the request in progress', async
   t.equal((await ended).code, 0);
 });
 
+t.test('at SIGTERM it ends, though reviews go on whose clients have left', async (t) => {
+  const server = await startServer(t.testdir(), ['--offline']);
+  t.teardown(() => server.stop('SIGKILL'));
+  const body = JSON.stringify(reviewOf(BAD_RECORDS['five million list items'][0]('slow')));
+  const options = { method: 'POST', ca: server.ca, headers: { 'content-type': 'application/json' } };
+  const requests = Array.from({ length: 8 }, () =>
+    request(`${server.url}/validate?timeout=30s`, options).end(body),
+  );
+  await Promise.any(requests.map((one) => once(one, 'response')));
+  for (const one of requests) one.destroy();
+  t.equal((await server.stop()).code, 0);
+});
+
 t.test('bad flags and files stop the start, and name the cause', async (t) => {
   const cwd = t.testdir({
     'config.yaml': 'exemption: []',
