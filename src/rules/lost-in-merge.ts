@@ -85,15 +85,16 @@ function findLostEntries(
 ): void {
   if (isObject(written)) {
     for (const key in written) {
+      if (!holdsEntries(written[key])) continue;
       const below = { written: written[key], previous: valueAt(previous, key), result: valueAt(result, key) };
-      if (typeof below.written === 'object') findLostEntries(lose, below, childOf(node, key), [...path, key]);
+      findLostEntries(lose, below, childOf(node, key), [...path, key]);
     }
   }
-  const keys = Array.isArray(written) ? patchKeysOf(node) : undefined;
+  const key = Array.isArray(written) ? patchKeysOf(node)?.[0] : undefined;
   const { schema } = node;
-  if (keys?.[0] === undefined || schema?.items === undefined) return;
+  if (key === undefined || schema?.items === undefined) return;
   const { items } = schema;
-  const patchKey = (entry: Json): string => entryKey(entry, schema, keys);
+  const patchKey = (entry: Json): Json | undefined => valueAt(entry, key);
   const [news, olds, results] = [written, previous, result].map((list) =>
     Map.groupBy(listOf(list), patchKey),
   );
@@ -106,13 +107,13 @@ function findLostEntries(
     );
 
   for (const [index, entry] of listOf(written).entries()) {
-    const [group = [], old = [], stored = []] = [news, olds, results].map((groups) =>
-      groups?.get(patchKey(entry)),
-    );
+    const own = patchKey(entry);
+    const [group, old, stored] = [news?.get(own) ?? [], olds?.get(own) ?? [], results?.get(own) ?? []];
     const isShared = group.length > 1 || old.length > 1;
     // Of entries that are one and the same to the server, such as env variables, the last one counts anyway.
-    const isOverridden = keys[0] === 'name' && entry !== group.at(-1);
+    const isOverridden = key === 'name' && entry !== group.at(-1);
     if (!isShared) {
+      if (!holdsEntries(entry)) continue;
       const below = { written: entry, previous: old[0], result: stored[0] };
       findLostEntries(lose, below, childOf(node, index), [...path, index]);
     } else if (
@@ -120,11 +121,17 @@ function findLostEntries(
       group.length <= MAX_SHARING &&
       !stored.some((one) => isStoredAs(entry, one))
     ) {
-      const what = `a client-side patch tells these entries apart by ${keys[0]} alone, so this one is not stored as written`;
+      const what = `a client-side patch tells these entries apart by ${key} alone, so this one is not stored as written`;
       const isRepeat = group.some(
         (other) => other !== entry && entryKey(other, schema) === entryKey(entry, schema),
       );
-      lose([...path, index], what, isRepeat ? `give each its own ${keys[0]}` : REPLACE);
+      lose([...path, index], what, isRepeat ? `give each its own ${key}` : REPLACE);
     }
   }
+}
+
+function holdsEntries(value: Json | undefined): boolean {
+  if (Array.isArray(value)) return isObject(value[0]);
+  if (isObject(value)) for (const key in value) if (holdsEntries(value[key])) return true;
+  return false;
 }

@@ -24,6 +24,7 @@ interface Target {
 
 const ROUNDS = 3;
 const SECONDS = 2;
+const WARMING_SECONDS = 15;
 
 const kubeconfigOf = memoise(chartKubeconfig);
 
@@ -69,6 +70,9 @@ export async function benchWebhook(cluster: ControlPlane): Promise<void> {
       row(`${reviews.length} ${work}, beside ${name}`, ...compare(ours as Figures, theirs[index] as Figures));
     return ours as Figures;
   };
+  // Node compiles the code of a new server as it runs.
+  const { perSecond } = await loadWith(cluster.folder, updates)(WARMING_SECONDS, own.url);
+  row(`Deployments updated, in the first ${WARMING_SECONDS} s of load`, `${figure(perSecond)}/s`);
   await contest('Deployments updated', updates, checking, bare);
   await contest('custom resources created', custom, allowing, bare);
   const undisturbed = await contest('Deployments created', creates, checking, allowing, bare);
