@@ -28,7 +28,7 @@ export interface Offloaded {
 type Offload = (review: Offloaded) => Promise<Decision | undefined>;
 
 // The work on an object grows with its size. A record's size says little, since it is packed.
-const MAX_MAIN_THREAD_BYTES = 64 * 1024;
+const MAX_MAIN_THREAD_OBJECT_BYTES = 64 * 1024;
 
 class DeadlineError extends Error {}
 export class QueueFullError extends Error {}
@@ -63,7 +63,8 @@ export function createReviewer(environment: Environment, offload: Offload): Revi
     const write = route(request);
     if (write === undefined) return { request };
     const { origin, subject, client } = write;
-    const isSmall = origin !== 'release' && body.length <= MAX_MAIN_THREAD_BYTES;
+    const objects = request.oldObject ? 2 : 1;
+    const isSmall = origin !== 'release' && body.length <= objects * MAX_MAIN_THREAD_OBJECT_BYTES;
     const cancel = isSmall ? undefined : new AbortController();
     const deadline = Date.now() + timeoutMs;
     const work = cancel
