@@ -108,6 +108,8 @@ export class WorkerPool {
       clearTimeout(overdue);
       timedOut.removeEventListener('abort', stopSoon);
       if (hasTurn) this.#taken.delete(thread);
+      // Word that it waits can come after its decision, when the thread is another review's.
+      hasTurn = false;
       if (thread === spare) this.#idle.refresh();
     }
   }
